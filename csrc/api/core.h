@@ -1,0 +1,38 @@
+// What the bindings inside core.so share: the list of its parts, and a Lua state's runtime.
+#ifndef KS_API_CORE_H
+#define KS_API_CORE_H
+
+#include "api/args.h"
+#include "base/isa.h"
+#include "base/workers.h"
+
+// require("game.sim.core") has a table for each of these, pushed by ks_open_<part>. It is private:
+// the modules under lua/game/sim/ are the public names.
+#define KS_CORE_PARTS(X)                                                                           \
+  X(buffer)                                                                                        \
+  X(view)                                                                                          \
+  X(units)                                                                                         \
+  X(math)                                                                                          \
+  X(clock)
+
+#define KS_DECLARE_PART(part) void ks_open_##part(lua_State *L);
+KS_CORE_PARTS(KS_DECLARE_PART)
+
+// One per Lua state. It outlives a reload of the modules, and its memory lasts as long as the
+// state.
+typedef struct ks_runtime {
+  ks_workers *workers; // NULL for one thread
+  ks_isa isa;
+  bool plain;  // kernels run as Lua loops
+  bool closed; // the state is closing, and a user's finaliser must start no threads
+} ks_runtime;
+
+ks_runtime *ks_get_runtime(lua_State *L);
+
+// Sets a field of the table on top of the stack.
+static inline void ks_set_integer(lua_State *L, const char *key, lua_Integer value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+#endif

@@ -1,0 +1,12 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool ks_fail(ks_error *error, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  vsnprintf(error->text, sizeof error->text, format, values);
+  va_end(values);
+  return false;
+}

@@ -1,0 +1,133 @@
+#include "base/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Waking a sleeping thread costs more than a small pass takes, and a tick is many passes in a row.
+// So a worker polls this many times, a few hundred microseconds, before it sleeps.
+#define POLLS 1000
+
+typedef struct worker {
+  _Alignas(64) atomic_int next; // the next task of this worker's share; anyone may take it
+  int end;
+  ks_workers *pool;
+  pthread_t thread;
+} worker;
+
+struct ks_workers {
+  worker workers[KS_MAX_THREADS];
+  int count;
+  ks_task *task;
+  void *context;
+  atomic_uint round; // odd while a run is open to workers
+  atomic_int inside; // workers that may be looking at the run
+  atomic_int sleepers;
+  atomic_bool stopping;
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+};
+
+static void take_tasks(ks_workers *pool, int self) {
+  for (int k = 0; k < pool->count; k++) {
+    worker *share = &pool->workers[(self + k) % pool->count];
+    for (int task; (task = atomic_fetch_add(&share->next, 1)) < share->end;)
+      pool->task(pool->context, task, self);
+  }
+}
+
+static bool has_news(ks_workers *pool, unsigned seen) {
+  return atomic_load(&pool->round) != seen || atomic_load(&pool->stopping);
+}
+
+static void await_news(ks_workers *pool, unsigned seen) {
+  for (int poll = 0; poll < POLLS; poll++) {
+    if (has_news(pool, seen)) return;
+    sched_yield();
+  }
+  pthread_mutex_lock(&pool->lock);
+  atomic_fetch_add(&pool->sleepers, 1);
+  while (!has_news(pool, seen)) pthread_cond_wait(&pool->wake, &pool->lock);
+  atomic_fetch_sub(&pool->sleepers, 1);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+static void announce(ks_workers *pool) {
+  if (atomic_load(&pool->sleepers) == 0) return;
+  pthread_mutex_lock(&pool->lock);
+  pthread_cond_broadcast(&pool->wake);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+static void *serve(void *argument) {
+  worker *self = argument;
+  ks_workers *pool = self->pool;
+  for (unsigned seen = 0; !atomic_load(&pool->stopping); await_news(pool, seen)) {
+    // Entering before reading the round means that the caller either waits for us or has closed it.
+    atomic_fetch_add(&pool->inside, 1);
+    seen = atomic_load(&pool->round);
+    if (seen & 1) take_tasks(pool, (int)(self - pool->workers));
+    atomic_fetch_sub(&pool->inside, 1);
+  }
+  return NULL;
+}
+
+ks_workers *ks_workers_start(int count, ks_error *error) {
+  ks_workers *pool = aligned_alloc(_Alignof(ks_workers), sizeof *pool);
+  if (!pool) {
+    ks_fail(error, "not enough memory");
+    return NULL;
+  }
+  memset(pool, 0, sizeof *pool);
+  pthread_mutex_init(&pool->lock, NULL);
+  pthread_cond_init(&pool->wake, NULL);
+
+  // Threads inherit the signal mask, and the host's handlers must run on the host's threads.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  for (pool->count = 1; pool->count < count; pool->count++) {
+    worker *fresh = &pool->workers[pool->count];
+    fresh->pool = pool;
+    if (pthread_create(&fresh->thread, NULL, serve, fresh) != 0) break;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+  if (pool->count == count) return pool;
+  ks_fail(error, "the system allowed only %d of %d threads", pool->count, count);
+  ks_workers_stop(pool);
+  return NULL;
+}
+
+void ks_workers_stop(ks_workers *pool) {
+  if (!pool) return;
+  atomic_store(&pool->stopping, true);
+  announce(pool);
+  for (int k = 1; k < pool->count; k++) pthread_join(pool->workers[k].thread, NULL);
+  pthread_cond_destroy(&pool->wake);
+  pthread_mutex_destroy(&pool->lock);
+  free(pool);
+}
+
+int ks_workers_count(const ks_workers *pool) { return pool ? pool->count : 1; }
+
+void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count) {
+  if (!pool || count < 2) {
+    for (int k = 0; k < count; k++) task(context, k, 0);
+    return;
+  }
+  pool->task = task;
+  pool->context = context;
+  for (int k = 0; k < pool->count; k++) {
+    atomic_store(&pool->workers[k].next, (int)((int64_t)count * k / pool->count));
+    pool->workers[k].end = (int)((int64_t)count * (k + 1) / pool->count);
+  }
+  atomic_fetch_add(&pool->round, 1);
+  announce(pool);
+  take_tasks(pool, 0);
+  atomic_fetch_add(&pool->round, 1);
+  while (atomic_load(&pool->inside) > 0) sched_yield();
+}

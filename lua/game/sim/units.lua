@@ -1,0 +1,223 @@
+-- The unit table: where every unit's 32 bytes are and which blocks are free. It has no rules.
+-- C has the calls that touch bytes; this file adds the options, the names and the views.
+
+local K = require("game.shared")
+local core = require("game.sim.core")
+local view = require("game.sim.view")
+
+local VARIANTS = 8
+local FILES, RANKS = 20, 5
+
+---@class kessrel.Offsets
+---@field count integer places in one group
+---@field variants? integer how many groups x and z hold, if more than one
+---@field x kessrel.View
+---@field z kessrel.View
+
+---@class kessrel.UnitFields
+---@field x kessrel.View
+---@field y kessrel.View
+---@field z kessrel.View
+---@field heading kessrel.View
+---@field kind kessrel.View
+---@field state kessrel.View
+---@field stateTime kessrel.View
+---@field seed kessrel.View
+
+---@class kessrel.UnitOptions
+---@field name? string keeps the table, and its GPU buffer, under this name
+---@field castes? kessrel.Caste[] in slot order; K.CASTES if absent
+
+---@type table<string, {units: kessrel.Units, layout: string}>
+local named = core.lasting("unit tables")
+
+--- A C function's twin in Lua, which the kernel compiler inlines in its place.
+local twins = setmetatable(core.lasting("kernel twins"), { __mode = "k" })
+
+---@param path string
+---@param rule string
+---@param value any
+local function refuse(path, rule, value)
+  local got = type(value) == "number" and tostring(value) or type(value)
+  error(("%s must be %s, got %s"):format(path, rule, got), 0)
+end
+
+---@param path string
+---@param value any
+---@param known table<string, true>
+local function checkKeys(path, value, known)
+  if type(value) ~= "table" then refuse(path, "a table", value) end
+  for key in pairs(value) do
+    if not known[key] then error(("%s has an unknown key %s"):format(path, tostring(key)), 0) end
+  end
+end
+
+---@param path string
+---@param value any
+---@param min integer
+---@param max integer
+---@return integer
+local function checkInteger(path, value, min, max)
+  local integer = math.type(value) and math.tointeger(value)
+  if not integer or integer < min or integer > max then
+    refuse(path, ("an integer from %d to %d"):format(min, max), value)
+  end
+  return integer --[[@as integer]]
+end
+
+---@param path string
+---@param caste any
+---@return kessrel.Caste
+local function checkCaste(path, caste)
+  checkKeys(path, caste, { kind = true, blocks = true, size = true, spacing = true })
+  local spacing = caste.spacing == nil and 1 or caste.spacing
+  if not (math.type(spacing) and spacing >= 1e-6 and spacing <= 1e6) then
+    refuse(path .. ".spacing", "a number from 1e-6 to 1e6", spacing)
+  end
+  return {
+    kind = checkInteger(path .. ".kind", caste.kind, 1, core.units.MAX_KIND),
+    blocks = checkInteger(path .. ".blocks", caste.blocks, 0, core.units.MAX_SLOTS),
+    size = checkInteger(path .. ".size", caste.size, 1, core.units.MAX_SLOTS),
+    spacing = spacing,
+  }
+end
+
+--- The name, and a checked copy of the castes.
+---@param options any
+---@return string?, kessrel.Caste[]
+local function checkOptions(options)
+  checkKeys("options", options, { name = true, castes = true })
+  local name, given = options.name, options.castes
+  if name ~= nil and (type(name) ~= "string" or name == "") then
+    refuse("name", "a string that is not empty", name)
+  end
+  if given == nil then given = K.CASTES end
+  if type(given) ~= "table" or #given < 1 or #given > core.units.MAX_CASTES then
+    refuse("castes", ("a list of 1 to %d castes"):format(core.units.MAX_CASTES), given)
+  end
+  local castes, slots, seen = {}, 0, {}
+  for index = 1, #given do
+    local caste = checkCaste(("castes[%d]"):format(index), given[index])
+    if seen[caste.kind] then error(("castes has kind %d twice"):format(caste.kind), 0) end
+    castes[index], seen[caste.kind], slots = caste, true, slots + caste.blocks * caste.size
+  end
+  checkInteger("the slots of all castes", slots, 1, core.units.MAX_SLOTS)
+  return name, castes
+end
+
+--- A caste's offset tables: each variant from 0, and `all`.
+---@param caste kessrel.Caste
+---@return table<integer|"all", kessrel.Offsets>
+local function computeScatter(caste)
+  local views = { core.units.scatter(caste.kind, caste.size, caste.spacing, VARIANTS) }
+  local tables = { all = { count = caste.size, variants = VARIANTS, x = views[1], z = views[2] } }
+  for variant = 0, VARIANTS - 1 do
+    tables[variant] = { count = caste.size, x = views[2 * variant + 3], z = views[2 * variant + 4] }
+  end
+  return tables
+end
+
+local regiment = { count = FILES * RANKS }
+regiment.x, regiment.z = core.units.formation(FILES, RANKS, K.CASTES[K.UNIT_KIND.SOLDIER].spacing)
+
+---@param U kessrel.Units
+local function addKernelTwins(U)
+  local fields = U.fields
+  local x, y, z, heading, kind = fields.x, fields.y, fields.z, fields.heading, fields.kind
+  local state, stateTime, seed = fields.state, fields.stateTime, fields.seed
+  local LAST, tointeger, modf = K.UNIT_STATE.ROUTING, math.tointeger, math.modf
+
+  twins[U.setState] = function(slot, new)
+    if not (new >= 0 and new <= LAST and new % 1 == 0) then
+      error("U.setState: state must be one of K.UNIT_STATE")
+    end
+    state[slot], stateTime[slot] = new + 0.0, 0
+  end
+
+  twins[U.read] = function(slot)
+    return x[slot], y[slot], z[slot], heading[slot], tointeger((modf(kind[slot]))) or 0,
+      tointeger((modf(state[slot]))) or 0, stateTime[slot], seed[slot]
+  end
+end
+
+local new
+
+---@param name string?
+---@param castes kessrel.Caste[]
+---@return kessrel.Units
+local function create(name, castes)
+  local numbers, byKind, scatters = {}, {}, {}
+  for _, caste in ipairs(castes) do
+    table.move({ caste.kind, caste.blocks, caste.size }, 1, 3, #numbers + 1, numbers)
+    byKind[caste.kind] = caste
+  end
+
+  ---@class kessrel.Units
+  ---@field mem kessrel.Buffer
+  ---@field capacity integer
+  ---@field fields kessrel.UnitFields
+  ---@field write fun(i: integer, x, y, z, heading, kind: integer, state: integer, stateTime, seed)
+  ---@field read fun(i: integer): number, number, number, number, integer, integer, number, number
+  ---@field setState fun(i: integer, state: integer)
+  ---@field clearRange fun(first: integer, count: integer)
+  ---@field countLive fun(first?: integer, count?: integer): integer
+  ---@field range fun(kind: integer): first: integer, count: integer
+  ---@field blockSize fun(kind: integer): integer
+  ---@field allocBlock fun(kind: integer): first: integer?, message: string?
+  ---@field freeBlock fun(kind: integer, first: integer)
+  ---@field freeBlocks fun(kind: integer): integer
+  ---@field reset fun()
+  ---@field snapshot fun(): string
+  ---@field restore fun(text: string)
+  local U = core.units.create(table.unpack(numbers))
+  U.name, U.new = name, new
+
+  local fields = {}
+  for index, field in ipairs(K.UNIT_FIELDS) do
+    fields[field] = view.of(U.mem, "f32", (index - 1) * 4, K.UNIT_STRIDE, U.capacity)
+  end
+  U.fields = fields
+
+  --- A pack's places: one of its eight variants, or with no variant all eight in a row.
+  ---@param kind integer
+  ---@param variant? integer
+  ---@return kessrel.Offsets
+  function U.scatter(kind, variant)
+    local caste = byKind[kind]
+    if not caste then
+      error("U.scatter: kind must be the kind of one of the table's castes", 2)
+    elseif variant ~= nil and not (math.type(variant) and math.tointeger(variant)) then
+      error("U.scatter: variant must be an integer", 2)
+    end
+    scatters[kind] = scatters[kind] or computeScatter(caste)
+    return scatters[kind][variant and variant % VARIANTS or "all"]
+  end
+
+  --- A regiment's places: 20 files by 5 ranks, the front rank (largest z) first.
+  ---@return kessrel.Offsets
+  function U.formation() return regiment end
+
+  addKernelTwins(U)
+  return U
+end
+
+--- Makes another table, or attaches to the one that already has this name.
+---@param options? kessrel.UnitOptions
+---@return kessrel.Units
+function new(options)
+  local ok, name, castes = pcall(checkOptions, options == nil and {} or options)
+  if not ok then error("U.new: " .. tostring(name), 2) end
+  if not name then return create(nil, castes) end
+
+  local layout = ""
+  for _, caste in ipairs(castes) do
+    layout = layout .. string.pack("jjjd", caste.kind, caste.blocks, caste.size, caste.spacing)
+  end
+  named[name] = named[name] or { units = create(name, castes), layout = layout }
+  if named[name].layout ~= layout then
+    error(("U.new: name %q is a live table with another layout of castes"):format(name), 2)
+  end
+  return named[name].units
+end
+
+return new({ name = K.UNIT_BUFFER })

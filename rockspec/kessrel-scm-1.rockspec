@@ -1,0 +1,27 @@
+rockspec_format = "3.0"
+package = "kessrel"
+version = "scm-1"
+source = { url = "git+file://." }
+description = {
+  summary = "Mass battles from stock Lua 5.4, on SIMD lanes with no JIT",
+  detailed = [[
+    A flat unit table, an archetype store and a neighbour grid in C; a compiler that runs ordinary
+    Lua functions over them many units at a time; and an OpenGL 4.3 crowd renderer.
+  ]],
+  license = "MIT",
+}
+supported_platforms = { "linux" }
+dependencies = { "lua >= 5.4, < 5.5" }
+build = {
+  type = "make",
+  variables = {
+    BUILD = "build/rock",
+    CFLAGS = "$(CFLAGS)",
+    LUA = "$(LUA)",
+    LUA_INCDIR = "$(LUA_INCDIR)",
+    LUADIR = "$(LUADIR)",
+    LIBDIR = "$(LIBDIR)",
+    BINDIR = "$(BINDIR)",
+  },
+}
+test = { type = "command", command = "make test" }

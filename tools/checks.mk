@@ -1,0 +1,49 @@
+# The specs, the linters and the benchmarks. SPEC narrows a run to some files or folders of spec/,
+# and BENCH to some suites of bench/suites/.
+
+SPEC   ?= spec
+BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl)
+LUALS  ?= lua-language-server
+C_FILES = $(wildcard csrc/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
+TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES)
+
+.PHONY: test sanitize bench format lint lint-c lint-lua lint-types
+
+test: all
+	$(CHECKOUT) $(TEST_ENV) $(BUSTED) $(SPEC)
+
+# A library that is unloaded before exit loses its roots, and LeakSanitizer then blames it.
+$(BUILD)/nodlclose.so:
+	@mkdir -p $(@D)
+	echo 'int dlclose(void *library) { return 0; }' | $(CC) -shared -fPIC -x c - -o $@
+
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+sanitize: $(BUILD)/nodlclose.so
+	$(MAKE) test BUILD=$(BUILD)/asan CC=gcc CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
+	  TEST_ENV="ASAN_OPTIONS=allocator_may_return_null=1 \
+	    LD_PRELOAD='$$(gcc -print-file-name=libasan.so) $(abspath $<)'"
+
+bench: all
+	@tools/setup bench
+	@$(CHECKOUT) BUILD=$(BUILD) $(LUA) bench/run.lua $(BENCH)
+
+format:
+	clang-format -i $(C_FILES)
+
+lint: lint-c lint-lua lint-types
+
+lint-c: all $(addprefix tidy/,$(TIDIED)) $(addprefix tidy-avx2/,$(filter $(TIDIED),$(LANE_SOURCES)))
+	$(MAKE) all BUILD=$(BUILD)/lint CFLAGS="-O2 -Werror"
+	clang-format --dry-run --Werror $(C_FILES)
+
+tidy/%: all
+	clang-tidy --quiet $* -- $(INCLUDES) -std=c11 $(WARNINGS)
+
+tidy-avx2/%: all
+	clang-tidy --quiet $* -- $(INCLUDES) -std=c11 $(WARNINGS) $(AVX2)
+
+lint-lua:
+	luacheck --quiet --no-color . rockspec/*.rockspec
+
+lint-types:
+	$(LUALS) --check=lua --checklevel=Warning --logpath=$(abspath $(BUILD))/luals
