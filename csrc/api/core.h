@@ -13,6 +13,7 @@
   X(view)                                                                                          \
   X(units)                                                                                         \
   X(math)                                                                                          \
+  X(hash)                                                                                          \
   X(clock)
 
 #define KS_DECLARE_PART(part) void ks_open_##part(lua_State *L);
