@@ -1,0 +1,100 @@
+local buffer = require("game.sim.buffer")
+local raises = require("spec.support.helpers").raises
+local view = require("game.sim.view")
+
+local function elements(v)
+  local list = {}
+  for index, value in pairs(v) do list[index + 1] = value end
+  return list
+end
+
+describe("view", function()
+  it("starts zeroed and counts from 0", function()
+    local v = view.new("i32", 3)
+    v[2] = 7
+    assert.equal(3, #v)
+    assert.same({ 0, 0, 7 }, elements(v))
+    assert.same({}, elements(view.new("f64", 0)))
+  end)
+
+  it("converts as the buffer does", function()
+    local b = buffer.create(8)
+    for _, name in ipairs({ "i8", "u8", "i16", "u16", "i32", "u32", "f32", "f64" }) do
+      local other = buffer.create(8)
+      local v = view.of(other, name, 0, 8, 1)
+      for _, value in ipairs({ -1, 70000.9, -3.7, 0 / 0, 1e300, math.maxinteger, 0.1 }) do
+        buffer.fill(b, 0, 0)
+        buffer["write" .. name](b, 0, value)
+        v[0] = value
+        assert.equal(buffer.tostring(b), buffer.tostring(other))
+        assert.equal(tostring(buffer["read" .. name](b, 0)), tostring(v[0]))
+      end
+    end
+  end)
+
+  it("keeps all 64 bits of an i64", function()
+    local v = view.new("i64", 2)
+    v[0], v[1] = math.maxinteger, -2 ^ 63
+    assert.same({ math.maxinteger, math.mininteger }, elements(v))
+  end)
+
+  it("takes an integer index, or a float with an integer's value", function()
+    local v = view.new("u8", 4)
+    v[3.0] = 9
+    assert.equal(9, v[3])
+    for _, index in ipairs({ 0.5, 0 / 0, math.huge, "1", true }) do
+      raises("view index must be an integer", function() return v[index] end)
+      raises("view index must be an integer", function() v[index] = 1 end)
+    end
+    for _, index in ipairs({ -1, 4, math.mininteger, 1 << 32 }) do
+      raises("out of bounds", function() return v[index] end)
+      raises("out of bounds", function() v[index] = 1 end)
+    end
+    raises("value must be a number", function() v[0] = "1" end)
+    assert.same({ 0, 0, 0, 9 }, elements(v))
+  end)
+
+  it("is a strided window on a buffer", function()
+    local b = buffer.fromstring("a1b2c3")
+    local v = view.of(b, "u8", 1, 2, 3)
+    view.fill(v, ("."):byte())
+    assert.equal("a.b.c.", buffer.tostring(b))
+    view.fill(v, 0)
+    assert.equal("a\0b\0c\0", buffer.tostring(b))
+  end)
+
+  it("refuses a window that does not fit", function()
+    local b = buffer.create(16)
+    raises("out of bounds", view.of, b, "f32", 1, 4, 4)
+    raises("out of bounds", view.of, b, "f32", 0, 1 << 30, 1 << 30)
+    raises("offset must be", view.of, b, "f32", -4, 4, 1)
+    raises("stride must be", view.of, b, "f32", 0, 3, 1)
+    raises("count must be", view.of, b, "f32", 0, 4, math.maxinteger)
+    raises("type must be one of", view.of, b, "f16", 0, 4, 1)
+    raises("b must be a buffer", view.of, view.new("u8", 16), "f32", 0, 4, 1)
+    raises("count must be", view.new, "f64", (1 << 27) + 1)
+  end)
+
+  it("keeps its memory alive", function()
+    local weak = setmetatable({ buffer.fromstring("*") }, { __mode = "v" })
+    local v = view.of(weak[1], "u8", 0, 1, 1)
+    collectgarbage()
+    assert.is_not_nil(weak[1])
+    assert.equal(42, v[0])
+  end)
+
+  it("copies between types, and only between equal lengths", function()
+    local from, to = view.new("f64", 3), view.new("u8", 3)
+    from[0], from[1], from[2] = 1.9, -1, 0 / 0
+    view.copy(to, from)
+    assert.same({ 1, 255, 0 }, elements(to))
+    raises("from must have the 3 elements of to", view.copy, to, view.new("u8", 4))
+    raises("to must be a view", view.copy, io.stdout, from)
+  end)
+
+  it("copies between overlapping views as if all were read first", function()
+    local b = buffer.fromstring("abcdef")
+    view.copy(view.of(b, "u8", 1, 2, 3), view.of(b, "u8", 0, 1, 3))
+    assert.equal("aacbec", buffer.tostring(b))
+  end)
+end)
