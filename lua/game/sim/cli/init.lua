@@ -28,11 +28,12 @@ local function run(options)
     { "step_ms_p99", steps[math.ceil(#steps * 0.99)] or 0 },
     gpu and { "gpu_matches", buffer.tostring(U.download()) == buffer.tostring(U.mem) } or nil,
   }
+  local lines = {}
   for index, row in ipairs(rows) do
     local json = type(row[2]) == "string" and '"%s":"%s"' or '"%s":%s'
-    rows[index] = (options.json and json or "%-12s %s"):format(row[1], row[2])
+    lines[index] = (options.json and json or "%-12s %s"):format(row[1], row[2])
   end
-  print(options.json and "{" .. table.concat(rows, ",") .. "}" or table.concat(rows, "\n"))
+  print(options.json and "{" .. table.concat(lines, ",") .. "}" or table.concat(lines, "\n"))
 end
 
 --- Runs the command and gives its exit status.
