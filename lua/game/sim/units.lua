@@ -1,8 +1,9 @@
 -- The unit table: where every unit's 32 bytes are and which blocks are free. It has no rules.
--- C has the calls that touch bytes; this file adds the options, the names and the views.
+-- C has the calls that touch bytes; this file adds the options, names, views and the upload.
 
 local K = require("game.shared")
 local core = require("game.sim.core")
+local gpu = require("game.sim.gpu")
 local view = require("game.sim.view")
 
 local VARIANTS = 8
@@ -196,6 +197,25 @@ local function create(name, castes)
   --- A regiment's places: 20 files by 5 ranks, the front rank (largest z) first.
   ---@return kessrel.Offsets
   function U.formation() return regiment end
+
+  local mem, size = U.mem, U.capacity * K.UNIT_STRIDE
+  ---@type kessrel.GpuBuffer?
+  local ssbo
+
+  --- The table's GPU buffer, which is made if there is none, or if it went with its context.
+  ---@return kessrel.GpuBuffer
+  local function ensure()
+    if not (ssbo and ssbo:valid()) then ssbo = gpu.buffer(name, size, K.UNIT_STRIDE) end
+    return ssbo
+  end
+  U.ensure = ensure
+
+  --- Copies the whole table to its GPU buffer.
+  function U.upload() ensure():upload(mem) end
+
+  --- A new buffer with what the GPU holds.
+  ---@return kessrel.Buffer
+  function U.download() return ensure():download() end
 
   addKernelTwins(U)
   return U

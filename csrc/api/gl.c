@@ -1,0 +1,95 @@
+// The entry point of gl.so, the context that it keeps in the registry, and the embedded shaders.
+#include "api/gl.h"
+
+#include <string.h>
+
+#define CONTEXT "game.sim.gl.context"
+
+typedef struct holder {
+  ks_gl_context context;
+  bool closed; // the state is closing, and a user's finaliser must make no new context
+} holder;
+
+static holder *get_holder(lua_State *L) {
+  lua_getfield(L, LUA_REGISTRYINDEX, CONTEXT);
+  holder *held = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return held;
+}
+
+static int holder_close(lua_State *L) {
+  holder *held = lua_touserdata(L, 1);
+  ks_gl_release(&held->context);
+  held->closed = true;
+  return 0;
+}
+
+static void create_holder(lua_State *L) {
+  holder *held = lua_newuserdatauv(L, sizeof *held, 0);
+  *held = (holder){0};
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, holder_close);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  lua_setfield(L, LUA_REGISTRYINDEX, CONTEXT);
+}
+
+ks_gl_context *ks_get_context(lua_State *L) {
+  holder *held = get_holder(L);
+  if (held->closed) ks_raise(L, "the GPU is closed, because the Lua state is closing");
+  return &held->context;
+}
+
+void ks_need_context(lua_State *L) {
+  ks_error error;
+  if (!ks_gl_acquire(ks_get_context(L), &error)) ks_raise(L, "%s", error.text);
+}
+
+void ks_need_object(lua_State *L, int arg, const char *name, const ks_gl_object *object) {
+  if (!object->id) ks_arg_fail(L, arg, "%s is closed", name);
+  if (!ks_gl_object_exists(object))
+    ks_arg_fail(L, arg, "%s is lost: its context is gone or is not current; make it again", name);
+}
+
+void ks_charge_collector(lua_State *L, int64_t bytes) {
+  if (bytes >= 1024 && lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024));
+}
+
+// info() gives the renderer, the version, who made the context, and the largest SSBO block.
+static int gl_info(lua_State *L) {
+  ks_need_context(L);
+  char renderer[256], version[256];
+  (void)snprintf(renderer, sizeof renderer, "%s", (const char *)glGetString(GL_RENDERER));
+  (void)snprintf(version, sizeof version, "%s", (const char *)glGetString(GL_VERSION));
+  const char *owner = ks_gl_owner(ks_get_context(L));
+  GLint64 block = 0;
+  glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block);
+  lua_pushstring(L, renderer);
+  lua_pushstring(L, version);
+  lua_pushstring(L, owner);
+  lua_pushinteger(L, block);
+  return 4;
+}
+
+static int gl_release(lua_State *L) {
+  ks_gl_release(&get_holder(L)->context);
+  return 0;
+}
+
+// finish() waits until the GPU has done all that it was given.
+static int gl_finish(lua_State *L) {
+  ks_need_context(L);
+  glFinish();
+  return 0;
+}
+
+KS_EXPORT int luaopen_game_sim_gl(lua_State *L) {
+  luaL_checkversion(L);
+  if (!get_holder(L)) create_holder(L);
+  static const luaL_Reg functions[] = {
+      {"info", gl_info}, {"release", gl_release}, {"finish", gl_finish}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+#define OPEN_PART(part) ks_open_gl_##part(L);
+  KS_GL_PARTS(OPEN_PART)
+  return 1;
+}

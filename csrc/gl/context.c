@@ -1,0 +1,139 @@
+// GLFW and EGL's displays belong to the whole process, and a host may be using them too. So neither
+// is ever terminated: only the window or the context that we made is destroyed.
+#include "gl/context.h"
+
+#define EGL_NO_X11
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GLFW/glfw3.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { MAJOR = 4, MINOR = 3, MAX_DEVICES = 16 };
+
+// GLFW and GLEW keep globals, so Lua states on different threads take turns to set them up.
+static pthread_mutex_t libraries = PTHREAD_MUTEX_INITIALIZER;
+
+static bool fail_glfw(ks_error *error) {
+  const char *reason = NULL;
+  glfwGetError(&reason);
+  return ks_fail(error, "cannot open a window with OpenGL %d.%d: %s", MAJOR, MINOR,
+                 reason ? reason : "GLFW gave no reason");
+}
+
+// The window stays hidden, so that showing it later keeps the context and all that is in it.
+static bool create_window(ks_gl_context *context, ks_error *error) {
+  if (!glfwInit()) return fail_glfw(error);
+  glfwDefaultWindowHints();
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, MAJOR);
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, MINOR);
+  glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+  glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+  context->window = glfwCreateWindow(64, 64, "Kessrel", NULL, NULL);
+  bool made = context->window || fail_glfw(error);
+  glfwDefaultWindowHints();
+  return made;
+}
+
+// A driver that is too old gives whatever version it has, so that the error can name it.
+static bool create_headless_on(ks_gl_context *context, EGLenum platform, void *device) {
+  static const EGLint wanted[] = {EGL_CONTEXT_MAJOR_VERSION, MAJOR, EGL_CONTEXT_MINOR_VERSION,
+                                  MINOR, EGL_NONE};
+  EGLDisplay display = eglGetPlatformDisplay(platform, device, NULL);
+  if (!display || !eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API)) return false;
+  context->display = display;
+  context->headless = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, wanted);
+  if (!context->headless)
+    context->headless = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, NULL);
+  return context->headless != NULL;
+}
+
+// EGL_DEFAULT_DISPLAY needs a display. Devices come first: that is all that NVIDIA's driver offers,
+// and beside it Mesa's surfaceless platform would draw in software.
+static bool create_headless(ks_gl_context *context) {
+  PFNEGLQUERYDEVICESEXTPROC query =
+      (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+  EGLDeviceEXT devices[MAX_DEVICES];
+  EGLint count = 0;
+  if (query && query(MAX_DEVICES, devices, &count))
+    for (EGLint k = 0; k < count; k++)
+      if (create_headless_on(context, EGL_PLATFORM_DEVICE_EXT, devices[k])) return true;
+  return create_headless_on(context, EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY);
+}
+
+static void make_own_current(ks_gl_context *context) {
+  ks_error no_window;
+  pthread_mutex_lock(&libraries);
+  if (!context->window && !context->headless && !create_window(context, &no_window))
+    create_headless(context);
+  pthread_mutex_unlock(&libraries);
+  if (context->window)
+    glfwMakeContextCurrent(context->window);
+  else if (context->headless)
+    eglMakeCurrent(context->display, EGL_NO_SURFACE, EGL_NO_SURFACE, context->headless);
+}
+
+static bool check_version(ks_error *error) {
+  const char *version = (const char *)glGetString(GL_VERSION);
+  if (!version)
+    return ks_fail(error,
+                   "the GPU needs OpenGL %d.%d, and found no OpenGL driver through GLFW or EGL "
+                   "(on Debian, install libegl-mesa0 and libgl1-mesa-dri)",
+                   MAJOR, MINOR);
+  char *rest;
+  long major = strtol(version, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+  if (major > MAJOR || (major == MAJOR && minor >= MINOR)) return true;
+  return ks_fail(error, "the GPU needs OpenGL %d.%d, and found %s on %s", MAJOR, MINOR, version,
+                 (const char *)glGetString(GL_RENDERER));
+}
+
+static bool load_functions(ks_gl_context *context, ks_error *error) {
+  if (context->loaded) return true;
+  pthread_mutex_lock(&libraries);
+  GLenum status = glewInit();
+  // Under EGL, a GLEW built for GLX says that it has no display, after it has loaded all of GL.
+  context->loaded = (status == GLEW_OK || status == GLEW_ERROR_NO_GLX_DISPLAY) && GLEW_VERSION_4_3;
+  pthread_mutex_unlock(&libraries);
+  return context->loaded || ks_fail(error, "GLEW cannot load OpenGL %d.%d: %s", MAJOR, MINOR,
+                                    (const char *)glewGetErrorString(status));
+}
+
+bool ks_gl_acquire(ks_gl_context *context, ks_error *error) {
+  bool ours = !ks_gl_is_current();
+  if (ours) make_own_current(context);
+  if (check_version(error) && load_functions(context, error)) return true;
+  if (ours) ks_gl_release(context);
+  return false;
+}
+
+bool ks_gl_acquire_window(ks_gl_context *context, ks_error *error) {
+  pthread_mutex_lock(&libraries);
+  bool made = context->window || create_window(context, error);
+  pthread_mutex_unlock(&libraries);
+  if (!made) return false;
+  // Making a GLX context current over an EGL one ends the process with an X error.
+  if (eglGetCurrentContext() && glfwGetCurrentContext() != context->window)
+    eglMakeCurrent(eglGetCurrentDisplay(), EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  if (context->headless) eglDestroyContext(context->display, context->headless);
+  context->headless = NULL;
+  glfwMakeContextCurrent(context->window);
+  return ks_gl_acquire(context, error);
+}
+
+void ks_gl_release(ks_gl_context *context) {
+  if (context->window) {
+    pthread_mutex_lock(&libraries);
+    glfwDestroyWindow(context->window);
+    pthread_mutex_unlock(&libraries);
+  } else if (context->headless) {
+    if (eglGetCurrentContext() == context->headless) eglReleaseThread();
+    eglDestroyContext(context->display, context->headless);
+  }
+  context->window = context->headless = NULL;
+}
+
+const char *ks_gl_owner(const ks_gl_context *context) {
+  if (context->window && glfwGetCurrentContext() == context->window) return "glfw";
+  if (context->headless && eglGetCurrentContext() == context->headless) return "egl";
+  return "host";
+}

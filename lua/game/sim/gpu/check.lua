@@ -1,0 +1,55 @@
+-- Checks of what a script passes to gpu and crowd. A message names the call, the argument, the
+-- rule and what came.
+
+local check = {}
+
+---@param path string the call and the argument, such as "gpu.buffer: size"
+---@param rule string
+---@param value any
+function check.refuse(path, rule, value)
+  local got = type(value)
+  if got == "number" or got == "boolean" then
+    got = value ~= value and "NaN" or tostring(value)
+  elseif got == "string" and #value <= 40 then
+    got = ("%q"):format(value)
+  end
+  error(("%s must be %s, got %s"):format(path, rule, got), 0)
+end
+
+---@param path string
+---@param value any
+---@param min integer
+---@param max integer
+---@return integer
+function check.integer(path, value, min, max)
+  local integer = math.type(value) and math.tointeger(value)
+  if not integer or integer < min or integer > max then
+    check.refuse(path, ("an integer from %d to %d"):format(min, max), value)
+  end
+  return integer --[[@as integer]]
+end
+
+---@param path string
+---@param value any
+---@param min number
+---@param max number
+---@return number
+function check.number(path, value, min, max)
+  if not (math.type(value) and value >= min and value <= max) then
+    check.refuse(path, ("a number from %g to %g"):format(min, max), value)
+  end
+  return value + 0.0
+end
+
+--- A table with no key but the known ones, so that a misspelt option is not ignored.
+---@param path string
+---@param value any
+---@param known table<string, any>
+function check.keys(path, value, known)
+  if type(value) ~= "table" then check.refuse(path, "a table", value) end
+  for key in pairs(value) do
+    if not known[key] then error(("%s has an unknown key %s"):format(path, tostring(key)), 0) end
+  end
+end
+
+return check
