@@ -12,6 +12,7 @@
   X(buffer)                                                                                        \
   X(view)                                                                                          \
   X(units)                                                                                         \
+  X(grid)                                                                                          \
   X(math)                                                                                          \
   X(hash)                                                                                          \
   X(clock)

@@ -1,0 +1,79 @@
+// A uniform grid over points in the plane, and its three queries. It copies what it is built from,
+// into memory that the caller provides, so nothing here allocates or fails. docs/grid.md gives the
+// meaning of each query and the reasons for the layout.
+#ifndef KS_GRID_GRID_H
+#define KS_GRID_GRID_H
+
+#include "base/element.h"
+#include "base/isa.h"
+#include "base/workers.h"
+
+#define KS_GRID_MAX_SLOTS (1 << 24)
+#define KS_GRID_MIN_CELL 1e-30
+#define KS_GRID_MAX_CELL 1e30
+
+// Nearest and separation examine this many entries of a cell: its lowest slots.
+#define KS_GRID_EXAMINED 128
+
+// Separation works in f32. Radii and sizes stop here, so that no push can overflow.
+#define KS_GRID_MAX_SIZE 1e9
+
+// How many entries after the last may be read, so that lanes need no scalar tail.
+#define KS_GRID_PADDING 8
+
+// A number for each slot: from `span`, or `constant` where that has no data.
+typedef struct ks_grid_amount {
+  ks_span span;
+  double constant;
+} ks_grid_amount;
+
+// The slots that a grid is built from, or that ask. Every span covers first + count.
+typedef struct ks_grid_points {
+  ks_span x, z;
+  ks_grid_amount mask, radius;
+  int32_t first, count;
+  bool outsiders; // askers only: asker i is not the grid's slot i
+} ks_grid_points;
+
+// Entries are in order of row, then column, then slot. All zero but `cell_size` is an empty grid.
+typedef struct ks_grid {
+  double cell_size;
+  double scale;         // cells per metre: 1 / cell_size, or that over a power of two
+  double column0, row0; // the lowest cell; 0 if sparse
+  int32_t columns, rows;
+  int32_t count, slot_limit; // the entries; the end of the range that they came from
+  bool sparse;               // `starts` is by occupied row, and cells are found by bisection
+  bool crowded;              // some cell may hold more than KS_GRID_EXAMINED
+  bool wide;                 // x and z hold doubles, not floats
+  bool sized;                // `size` is by entry; otherwise KS_GRID_PADDING copies of `largest`
+  float largest;
+  int32_t *starts; // the first entry of each cell, and then `count`
+  void *x, *z;
+  float *size;
+  int32_t *slot;
+  int32_t *scratch; // room for a number per slot
+} ks_grid;
+
+// What runs a build or a query. No result depends on it.
+typedef struct ks_grid_engine {
+  ks_workers *workers;
+  ks_isa isa;
+} ks_grid_engine;
+
+// The memory that a build of these points needs.
+size_t ks_grid_bytes(const ks_grid_points *points);
+
+void ks_grid_build(ks_grid *grid, void *memory, const ks_grid_points *points,
+                   ks_grid_engine engine);
+
+// In both, element i of an output shares no memory with any element but i of an input.
+void ks_grid_nearest(const ks_grid *grid, const ks_grid_points *askers, ks_span out,
+                     ks_grid_engine engine);
+void ks_grid_separation(const ks_grid *grid, const ks_grid_points *askers, ks_span out_x,
+                        ks_span out_z, bool add, ks_grid_engine engine);
+
+// Returns the number of hits, and writes them if they all fit. `who` may have no data. Neither
+// output shares memory with an input.
+int64_t ks_grid_within(const ks_grid *grid, const ks_grid_points *askers, ks_span out, ks_span who);
+
+#endif

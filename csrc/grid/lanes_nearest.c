@@ -1,0 +1,119 @@
+// The nearest entry to each asker. Rows are searched outward from the asker's, and each find
+// shrinks what is left to search. Distances are doubles, computed as a Lua loop would.
+#include "grid/lanes.h"
+
+// A longer run is first narrowed to the part of its row that can still hold a nearer entry.
+#define SHORT_RUN 32
+#define NOBODY 0x1p40
+
+typedef struct search {
+  doubles squared, slot; // the best of each lane
+  double x, z, self;
+  double bound; // no entry matters whose squared distance is more
+} search;
+
+KS_INLINE doubles coordinates(const void *values, bool wide, int32_t entry) {
+  if (wide) return AT(const doubles, (const double *)values + entry);
+  return from_floats(AT(const half_floats, (const float *)values + entry));
+}
+
+KS_INLINE void examine(search *s, const ks_grid *grid, ks_run run) {
+  static const int64_t past_end[] = {0, 0, 0, 0, -1, -1, -1, -1};
+  for (int32_t entry = run.from; entry < run.to; entry += DOUBLES) {
+    doubles dx = coordinates(grid->x, grid->wide, entry) - s->x;
+    doubles dz = coordinates(grid->z, grid->wide, entry) - s->z;
+    doubles slot = from_ints(AT(const half_ints, grid->slot + entry));
+    longs ignored = (longs)(slot == s->self);
+    // Entries past the run are real ones or padding, and do harm only if they are past a cap.
+    if (grid->crowded && run.to - entry < DOUBLES)
+      ignored |= AT(const longs, past_end + 4 - (run.to - entry));
+    doubles squared = (doubles)((longs)(dx * dx + dz * dz) | ignored);
+    doubles tied = choose((longs)(squared == s->squared), lesser(slot, s->slot), s->slot);
+    s->slot = choose((longs)(squared < s->squared), slot, tied);
+    s->squared = lesser(squared, s->squared);
+  }
+}
+
+// Lowers the bound by an entry that is sure to be examined: `entry`, or the first of its cell.
+KS_INLINE void probe(search *s, const ks_grid *grid, int32_t row, int32_t entry) {
+  if (grid->crowded) entry = ks_grid_cell_of(grid, row, entry).from;
+  double dx = ks_grid_coordinate(grid->x, grid->wide, entry) - s->x;
+  double dz = ks_grid_coordinate(grid->z, grid->wide, entry) - s->z;
+  double squared = dx * dx + dz * dz;
+  if (squared < s->bound && grid->slot[entry] != s->self) s->bound = squared;
+}
+
+// The entries of `run` that the circle of the bound can reach.
+KS_INLINE ks_run narrow(search *s, const ks_grid *grid, int32_t row, ks_run run) {
+  ks_run home = ks_grid_run(grid, row, s->x, s->x);
+  if (home.from > run.from) probe(s, grid, row, home.from - 1);
+  if (home.to > home.from) probe(s, grid, row, home.from);
+  if (home.to < run.to) probe(s, grid, row, home.to);
+
+  // How far the asker is from the row, in cells, less all that rounding could have added.
+  double z = s->z * grid->scale, edge = grid->row0 + row;
+  if (grid->sparse) edge = floor(ks_grid_coordinate(grid->z, grid->wide, run.from) * grid->scale);
+  double gap = fabs(edge + 0.5 - z) - 0.5 - 1e-14 * (fabs(z) + fabs(edge) + grid->rows);
+  gap = gap > 0 ? gap / grid->scale : 0;
+  double left = s->bound * (1 + 1e-14) + 1e-300 - gap * gap;
+  if (left != left) return run;
+  double reach = ks_grid_reach(left > 0 ? left : 0);
+  return ks_grid_run(grid, row, s->x - reach, s->x + reach);
+}
+
+KS_INLINE int32_t find(const ks_grid *grid, double x, double z, double radius, int32_t self) {
+  search s = {ALL(doubles, radius * radius), ALL(doubles, NOBODY), x, z, self, radius * radius};
+  double reach = ks_grid_reach(s.bound);
+  ks_run rows = ks_grid_rows(grid, z - reach, z + reach);
+  ks_run columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, x - reach, x + reach);
+  if (rows.from >= rows.to || (!grid->sparse && columns.from >= columns.to)) return -1;
+
+  // Rows `done.from` to `done.to` have been searched. Each step takes one more, on either side.
+  int32_t home = ks_grid_rows(grid, z, z).from;
+  for (ks_run done = {home, home}; done.from > rows.from || done.to < rows.to;) {
+    bool up = done.from <= rows.from || (done.to < rows.to && done.to - home <= home - done.from);
+    int32_t row = up ? done.to++ : --done.from;
+    const int32_t *starts = grid->starts + (ptrdiff_t)row * grid->columns;
+    ks_run run = grid->sparse ? ks_grid_sparse_run(grid, row, x - reach, x + reach)
+                              : (ks_run){starts[columns.from], starts[columns.to]};
+    if (run.from >= run.to) continue;
+    if (run.to - run.from > SHORT_RUN) run = narrow(&s, grid, row, run);
+    while (run.from < run.to) examine(&s, grid, ks_grid_take(grid, row, &run));
+    s.bound = least(s.squared);
+    reach = ks_grid_reach(s.bound);
+    rows = ks_grid_rows(grid, z - reach, z + reach);
+    columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, x - reach, x + reach);
+  }
+  double slot = least(choose((longs)(s.squared == s.bound), s.slot, ALL(doubles, NOBODY)));
+  return slot == NOBODY ? -1 : (int32_t)slot;
+}
+
+KS_INLINE void answer(const ks_grid *grid, const ks_grid_query *query, ks_run slots) {
+  const ks_span out = query->out[0];
+  double radius[BATCH];
+  for (ks_grid_batch batch; KS_LANES(ks_grid_next_batch)(&batch, query->askers, &slots);) {
+    KS_LANES(ks_grid_read)(&batch, &query->askers->radius, radius);
+    for (int32_t k = 0; k < batch.count; k++) {
+      if (batch.mask[k] == 0) continue;
+      int32_t asker = batch.first + k, found = -1;
+      if (grid->count > 0 && batch.x[k] == batch.x[k] && radius[k] >= 0)
+        found =
+            find(grid, batch.x[k], batch.z[k], radius[k], query->askers->outsiders ? -1 : asker);
+      ks_store_integer(ks_span_at(&out, asker), out.type, found);
+    }
+  }
+}
+
+void KS_LANES(ks_grid_nearest)(void *context, int task, int worker) {
+  (void)worker;
+  const ks_grid_query *query = context;
+  ks_run slots = ks_grid_task_slots(query->askers, task);
+  ks_grid grid = *query->grid;
+  if (grid.sparse || grid.crowded || grid.wide) {
+    answer(query->grid, query, slots);
+  } else {
+    // The same code, compiled knowing that the grid is of the usual kind.
+    grid.sparse = grid.crowded = grid.wide = false;
+    answer(&grid, query, slots);
+  }
+}

@@ -1,0 +1,70 @@
+// The form for crowds that lie very far apart: entries sorted by comparison, and a start for each
+// row that has any. A cell's number is a double here, so no position is too far off.
+#include <stdlib.h>
+
+#include "grid/tasks.h"
+
+typedef struct record {
+  double row, column;
+  int32_t slot;
+} record;
+
+static int compare_records(const void *left, const void *right) {
+  const record *a = left, *b = right;
+  if (a->row != b->row) return a->row < b->row ? -1 : 1;
+  if (a->column != b->column) return a->column < b->column ? -1 : 1;
+  return a->slot - b->slot;
+}
+
+void ks_grid_build_sparse(ks_grid *grid, const ks_grid_points *points) {
+  grid->sparse = grid->crowded = true;
+  grid->scale = 1 / grid->cell_size;
+  grid->column0 = grid->row0 = 0;
+  grid->columns = grid->rows = grid->count = 0;
+
+  // `starts` has 32 bytes a slot and more: the rows need 4, and the records take 24 after those.
+  record *records = (record *)(grid->starts + (points->count | 1) + 1);
+  for (int32_t slot = points->first; slot < grid->slot_limit; slot++) {
+    double x = ks_load_number(ks_span_at(&points->x, slot), points->x.type);
+    double z = ks_load_number(ks_span_at(&points->z, slot), points->z.type);
+    if (isfinite(x) && isfinite(z) && ks_grid_amount_at(&points->mask, slot) != 0)
+      records[grid->count++] = (record){floor(z * grid->scale), floor(x * grid->scale), slot};
+  }
+  qsort(records, (size_t)grid->count, sizeof *records, compare_records);
+
+  for (int32_t k = 0; k < grid->count; k++) {
+    if (k == 0 || records[k].row != records[k - 1].row) grid->starts[grid->rows++] = k;
+    grid->largest = fmaxf(grid->largest, ks_grid_enter(grid, k, points, records[k].slot));
+  }
+  grid->starts[grid->rows] = grid->count;
+}
+
+// The first index of `run` whose cell is not below `cell`, or with `past` is above it. An index
+// names an entry, or the row that `starts` gives the entry of.
+KS_INLINE int32_t bisect(const ks_grid *grid, const void *values, const int32_t *starts, ks_run run,
+                         double cell, bool past) {
+  while (run.from < run.to) {
+    int32_t middle = run.from + (run.to - run.from) / 2, entry = starts ? starts[middle] : middle;
+    double found = floor(ks_grid_coordinate(values, grid->wide, entry) * grid->scale);
+    if (past ? found <= cell : found < cell)
+      run.from = middle + 1;
+    else
+      run.to = middle;
+  }
+  return run.from;
+}
+
+KS_INLINE ks_run narrow(const ks_grid *grid, const void *values, const int32_t *starts, ks_run run,
+                        double low, double high) {
+  run.from = bisect(grid, values, starts, run, floor(low * grid->scale), false);
+  run.to = bisect(grid, values, starts, run, floor(high * grid->scale), true);
+  return run;
+}
+
+ks_run ks_grid_sparse_rows(const ks_grid *grid, double low, double high) {
+  return narrow(grid, grid->z, grid->starts, (ks_run){0, grid->rows}, low, high);
+}
+
+ks_run ks_grid_sparse_run(const ks_grid *grid, int32_t row, double low, double high) {
+  return narrow(grid, grid->x, NULL, (ks_run){grid->starts[row], grid->starts[row + 1]}, low, high);
+}

@@ -1,0 +1,27 @@
+-- A uniform grid for neighbour queries, rebuilt from views. It is all in C; this file gives it its
+-- name and its types.
+
+---@alias kessrel.Length number|kessrel.View one for all, or one for each slot
+
+---@class kessrel.GridOptions
+---@field mask? kessrel.View askers whose mask is 0 are skipped, and their results left alone
+---@field outsiders? boolean the askers are not the grid's slots, so asker i may find slot i
+
+---@class kessrel.SeparationOptions: kessrel.GridOptions
+---@field add? boolean adds to outX and outZ
+
+---@class kessrel.WithinOptions: kessrel.GridOptions
+---@field askers? kessrel.View gets the asker of each slot that `out` gets
+
+---@class kessrel.Grid
+---@field build fun(g, x, z, first: integer, count: integer, mask?, size?: kessrel.Length)
+---@field nearest fun(g, x, z, first, count, radius, out, options?: kessrel.GridOptions)
+---@field separation fun(g, x, z, first, count, radius, outX, outZ, o?: kessrel.SeparationOptions)
+---@field within fun(g, x, z, first, count, radius, out, o?: kessrel.WithinOptions): integer?, ...
+
+---@class kessrel.grid
+---@field new fun(cellSize: number): kessrel.Grid
+---@field EXAMINED integer how many slots of one cell `nearest` and `separation` examine
+local grid = require("game.sim.core").grid
+
+return grid
