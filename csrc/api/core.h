@@ -12,6 +12,8 @@
   X(buffer)                                                                                        \
   X(view)                                                                                          \
   X(units)                                                                                         \
+  X(store)                                                                                         \
+  X(world)                                                                                         \
   X(grid)                                                                                          \
   X(math)                                                                                          \
   X(hash)                                                                                          \

@@ -1,0 +1,217 @@
+// The userdata that holds a store, its block, and the views of its columns. A view is made once per
+// epoch and then handed out again, so that a steady loop makes no garbage.
+#include "api/column.h"
+
+#define VALUE_VIEW "game.sim.values"
+
+void ks_define_class(lua_State *L, const char *name, const luaL_Reg *metamethods,
+                     const luaL_Reg *methods) {
+  ks_push_metatable(L, name, metamethods);
+  if (methods) {
+    lua_createtable(L, 0, 64); // sparse, so that a method is found at the first probe
+    lua_pushvalue(L, -2);
+    luaL_setfuncs(L, methods, 1);
+    lua_setfield(L, -2, "__index");
+  }
+  lua_pop(L, 1);
+}
+
+ks_holder *ks_push_holder(lua_State *L, int64_t capacity, int64_t fields) {
+  size_t size = sizeof(ks_holder) + (size_t)(fields + 1) * sizeof(ks_array);
+  ks_holder *holder = ks_align_to_line(lua_newuserdatauv(L, size + KS_CACHE_LINE - 1, KS_CACHE));
+  memset(holder, 0, sizeof *holder);
+  ks_store_init(&holder->store, capacity, holder->arrays);
+  holder->dropping = -1;
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, KS_CACHE);
+  return holder;
+}
+
+void ks_keep(lua_State *L, int owner, const void *key) {
+  lua_getiuservalue(L, owner, KS_KEPT);
+  lua_insert(L, -2);
+  lua_rawsetp(L, -2, key);
+  lua_pop(L, 1);
+}
+
+void ks_push_kept(lua_State *L, int owner, const void *key) {
+  lua_getiuservalue(L, owner, KS_KEPT);
+  lua_rawgetp(L, -1, key);
+  lua_remove(L, -2);
+}
+
+void *ks_push_block(lua_State *L, int64_t bytes) {
+  if (bytes > KS_MAX_BLOCK)
+    ks_raise(L, "capacity is too large: these columns would take %I bytes, and the limit is 16 GiB",
+             (lua_Integer)bytes);
+  return lua_newuserdatauv(L, (size_t)bytes, 0);
+}
+
+// Pushes the cache, emptied of what an earlier epoch left in it.
+static void push_cache(lua_State *L, int index) {
+  ks_holder *holder = ks_to_holder(L, index);
+  lua_getiuservalue(L, index, KS_CACHE);
+  if (holder->cached == holder->store.epoch) return;
+  holder->cached = holder->store.epoch;
+  lua_pushnil(L);
+  while (lua_next(L, -2)) {
+    lua_copy(L, -2, -1);
+    lua_pushnil(L);
+    lua_rawset(L, -4);
+  }
+}
+
+bool ks_push_cached(lua_State *L, int index, const void *key) {
+  push_cache(L, index);
+  bool found = lua_rawgetp(L, -1, key) != LUA_TNIL;
+  lua_copy(L, -1, -2);
+  lua_pop(L, found ? 1 : 2);
+  return found;
+}
+
+void ks_cache(lua_State *L, int index, const void *key) {
+  push_cache(L, index);
+  lua_pushvalue(L, -2);
+  lua_rawsetp(L, -2, key);
+  lua_pop(L, 1);
+}
+
+void ks_claim(lua_State *L, int index) {
+  ks_store *store = &ks_to_holder(L, index)->store;
+  if (store->entities) return;
+  void *block = ks_push_block(L, store->own.bytes);
+  if (store->entities) {
+    lua_pop(L, 1);
+    return;
+  }
+  ks_keep(L, index, &store->own);
+  ks_store_claim(store, block);
+  // Views that were made while it had no block are empty so far, and will grow with the rest.
+  for (const ks_array *array = store->own.arrays; array < store->own.arrays + store->own.count;
+       array++) {
+    if (array->boxed || !ks_push_cached(L, index, array)) continue;
+    ((ks_view *)lua_touserdata(L, -1))->span.data = array->data;
+    lua_pop(L, 1);
+  }
+}
+
+// A "value" column, indexed like a view. Its user value is the holder.
+typedef struct value_view {
+  const ks_store *store;
+  const ks_array *array;
+  uint64_t epoch;
+} value_view;
+
+void ks_push_array(lua_State *L, int index, const ks_array *array) {
+  if (ks_push_cached(L, index, array)) return;
+  ks_holder *holder = ks_to_holder(L, index);
+  if (array->boxed) {
+    value_view *view = lua_newuserdatauv(L, sizeof *view, 1);
+    *view = (value_view){&holder->store, array, holder->store.epoch};
+    lua_pushvalue(L, index);
+    lua_setiuservalue(L, -2, 1);
+    luaL_setmetatable(L, VALUE_VIEW);
+  } else {
+    ks_view *view = ks_push_view(L, index, (ks_span){.stride = array->size, .type = array->type});
+    view->span.data = array->data ? array->data : (unsigned char *)holder;
+    view->lease = &holder->lease;
+    view->epoch = holder->store.epoch;
+    view->readonly = array == holder->arrays;
+  }
+  // ks_claim finds only the cached view, so one that a finaliser made meanwhile must be the one.
+  if (ks_push_cached(L, index, array))
+    lua_remove(L, -2);
+  else
+    ks_cache(L, index, array);
+}
+
+void ks_push_column(lua_State *L, int index, ks_column column) {
+  const ks_shape *shape = column.shape;
+  if (shape->form != KS_RECORD) {
+    ks_push_array(L, index, column.arrays);
+    return;
+  }
+  const ks_store *store = &ks_to_holder(L, index)->store;
+  while (!ks_push_cached(L, index, shape)) {
+    uint64_t epoch = store->epoch;
+    lua_createtable(L, 0, shape->fields);
+    for (int32_t k = 0; k < shape->fields; k++) {
+      ks_push_array(L, index, &column.arrays[k]);
+      lua_setfield(L, -2, ks_def_of(shape)->names[k]);
+    }
+    if (store->epoch == epoch) ks_cache(L, index, shape);
+    lua_pop(L, 1);
+  }
+}
+
+// Leaves three arguments, and the holder after them.
+enum { HOLDER = 4 };
+
+static const value_view *open_values(lua_State *L) {
+  const value_view *view = luaL_testudata(L, 1, VALUE_VIEW);
+  if (!view) ks_arg_refuse(L, 1, "v", "a \"value\" column");
+  if (view->epoch != view->store->epoch) ks_raise(L, "this view is " KS_STALE_VIEW);
+  lua_settop(L, HOLDER - 1);
+  lua_getiuservalue(L, 1, 1);
+  return view;
+}
+
+static int64_t value_row(lua_State *L, const value_view *view) {
+  lua_Integer row;
+  if (!ks_to_integer(L, 2, &row))
+    ks_raise(L, "view index must be an integer, got %s", ks_describe(L, 2));
+  if (row < 0 || row >= view->store->count)
+    ks_raise(L, "view index %I is out of bounds: the view has %I elements, from 0", row,
+             (lua_Integer)view->store->count);
+  return row;
+}
+
+static void push_value(lua_State *L, const value_view *view, int64_t row) {
+  static const ks_shape boxed = {.form = KS_BOXED};
+  ks_push_cells(L, HOLDER, &(ks_column){&boxed, (ks_array *)view->array}, row);
+}
+
+static int values_index(lua_State *L) {
+  const value_view *view = open_values(L);
+  push_value(L, view, value_row(L, view));
+  return 1;
+}
+
+static int values_newindex(lua_State *L) {
+  const value_view *view = open_values(L);
+  int64_t row = value_row(L, view);
+  ks_boxes_reserve(L, HOLDER, 1);
+  ks_unbox(L, HOLDER, view->array, row, 1);
+  ks_array_set(view->array, row, ks_box(L, HOLDER, 3));
+  return 0;
+}
+
+static int values_len(lua_State *L) {
+  lua_pushinteger(L, open_values(L)->store->count);
+  return 1;
+}
+
+static int values_next(lua_State *L) {
+  const value_view *view = open_values(L);
+  lua_Integer row = ks_arg_integer(L, 2, "index", -1, KS_MAX_ROWS) + 1;
+  if (row >= view->store->count) return 0;
+  lua_pushinteger(L, row);
+  push_value(L, view, row);
+  return 2;
+}
+
+static int values_pairs(lua_State *L) {
+  lua_pushcfunction(L, values_next);
+  lua_pushvalue(L, 1);
+  lua_pushinteger(L, -1);
+  return 3;
+}
+
+void ks_define_value_view(lua_State *L) {
+  static const luaL_Reg metamethods[] = {{"__index", values_index},
+                                         {"__newindex", values_newindex},
+                                         {"__len", values_len},
+                                         {"__pairs", values_pairs},
+                                         {NULL, NULL}};
+  ks_define_class(L, VALUE_VIEW, metamethods, NULL);
+}

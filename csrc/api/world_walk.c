@@ -1,0 +1,287 @@
+// Queries, and the walks over them by chunk and by entity.
+//
+// A walk is both the state and the closing value of a generic `for`, so a `break` or an error ends
+// it. A closed walk is kept for the next loop, which therefore makes no garbage.
+#include <xxhash.h>
+
+#include "api/world.h"
+
+#define WALK "game.sim.walk"
+#define MAX_CACHED_QUERIES 4096
+#define MAX_IDLE_WALKS 16
+
+// The archetypes that a filter matched when the world had `seen` of them. It never changes.
+typedef struct query {
+  ks_filter filter;
+  int32_t seen, count;
+  ks_archetype *archetypes[];
+} query;
+
+typedef enum stage { IDLE, BEFORE_CHUNKS, IN_CHUNKS, IN_ENTITIES, OVER } stage;
+
+enum { WALK_WORLD = 1, WALK_QUERY, WALK_THREAD, WALK_ENTITIES };
+
+typedef struct walk {
+  ks_lua_world *owner;
+  ks_filter filter;
+  stage stage;
+  int64_t next;
+  const query *matches; // by chunk
+  int64_t *entities;    // by entity: those that matched at the start
+  int64_t count, room;
+  uint64_t restores;
+} walk;
+
+// w:without(c) is the complement of c's number, so that it allocates nothing.
+int ks_world_without(lua_State *L) {
+  const ks_shape *shape = ks_arg_component(L, 2, &ks_world_self(L)->world);
+  if (lua_gettop(L) > 2) ks_arg_fail(L, 3, "without takes one component: call it for each");
+  lua_pushinteger(L, ~(lua_Integer)shape->id);
+  return 1;
+}
+
+static void arg_filter(lua_State *L, const ks_world *world, bool by_chunk, ks_filter *filter) {
+  *filter = (ks_filter){0};
+  for (int arg = 2, last = lua_gettop(L); arg <= last; arg++) {
+    lua_Integer term;
+    if (!ks_to_integer(L, arg, &term) || (term < 0 ? ~term : term) >= world->component_count)
+      ks_arg_refuse(L, arg, "term", "one of this world's components, or w:without of one");
+    const ks_shape *shape = world->shapes[term < 0 ? ~term : term];
+    if (!shape->accessory)
+      ks_set_add(term < 0 ? &filter->without : &filter->with, shape->id);
+    else if (term < 0 && by_chunk)
+      ks_arg_fail(L, arg,
+                  "%s is an accessory, so a chunk mixes rows with and without it: test "
+                  "chunk:presence, or walk by entity with w:each",
+                  ks_def_of(shape)->label);
+    else
+      ks_set_add(term < 0 ? &filter->without_accessories : &filter->with_accessories, shape->id);
+  }
+}
+
+// Lists the matching archetypes unless `out` is NULL, and returns how many there are.
+static int32_t match(const ks_world *world, const ks_filter *filter, ks_archetype **out) {
+  int32_t count = 0;
+  for (int32_t k = 0; k < world->archetype_count; k++) {
+    if (!ks_filter_archetype(filter, world->archetypes[k])) continue;
+    if (out) out[count] = world->archetypes[k];
+    count++;
+  }
+  return count;
+}
+
+// Pushes the filter's query, up to date. The world is at `owner`.
+static const query *push_query(lua_State *L, int owner, const ks_filter *filter) {
+  ks_lua_world *self = lua_touserdata(L, owner);
+  const ks_world *world = &self->world;
+  lua_Integer key = (lua_Integer)XXH3_64bits(filter, sizeof *filter);
+  for (int top = lua_gettop(L);; lua_settop(L, top)) {
+    lua_getiuservalue(L, owner, KS_QUERIES);
+    lua_rawgeti(L, -1, key);
+    const query *found = lua_touserdata(L, -1);
+    if (found && found->seen == world->archetype_count &&
+        memcmp(&found->filter, filter, sizeof *filter) == 0) {
+      lua_remove(L, -2);
+      return found;
+    }
+    if (!found && self->queries++ >= MAX_CACHED_QUERIES) {
+      lua_newtable(L);
+      lua_setiuservalue(L, owner, KS_QUERIES);
+      self->queries = 0;
+      continue;
+    }
+    int32_t seen = world->archetype_count, count = match(world, filter, NULL);
+    query *made = lua_newuserdatauv(L, sizeof *made + (size_t)count * sizeof(void *), 0);
+    if (seen != world->archetype_count) continue;
+    *made = (query){*filter, seen, count};
+    match(world, filter, made->archetypes);
+    lua_rawseti(L, top + 1, key);
+  }
+}
+
+static int64_t gather(const query *matches, int64_t *out) {
+  int64_t count = 0;
+  for (int32_t k = 0; k < matches->count; k++)
+    count += ks_filter_gather(&matches->filter, matches->archetypes[k], out ? out + count : NULL);
+  return count;
+}
+
+int ks_world_count(lua_State *L) {
+  ks_filter filter;
+  arg_filter(L, &ks_world_self(L)->world, false, &filter);
+  lua_pushinteger(L, gather(push_query(L, 1, &filter), NULL));
+  return 1;
+}
+
+// Ends the walk at `index`, and lets the world change again.
+static void finish(lua_State *L, int index, walk *self) {
+  if (self->stage == IN_CHUNKS) {
+    self->owner->open_walks--;
+    lua_pushnil(L);
+    lua_setiuservalue(L, index, WALK_THREAD);
+  }
+  self->stage = OVER;
+}
+
+// A coroutine that dies of an error closes nothing, and neither does one that is dropped. So the
+// walks are counted again here, leaving out those of dead coroutines and those already collected.
+void ks_refuse_if_walking(lua_State *L, ks_lua_world *self, const char *action) {
+  int32_t open = 0;
+  lua_getiuservalue(L, 1, KS_WALKS);
+  int walks = lua_gettop(L), key = walks + 1;
+  for (lua_pushnil(L); lua_next(L, walks); lua_settop(L, key)) {
+    walk *other = lua_touserdata(L, key);
+    if (other->stage != IN_CHUNKS) continue;
+    lua_getiuservalue(L, key, WALK_THREAD);
+    lua_State *thread = lua_tothread(L, -1);
+    lua_Debug frame;
+    if (lua_status(thread) <= LUA_YIELD && lua_getstack(thread, 0, &frame))
+      open++;
+    else
+      finish(L, key, other);
+  }
+  lua_pop(L, 1);
+  self->open_walks = open;
+  if (open)
+    ks_raise(L,
+             "cannot %s during a walk by chunk: append the entities to a kernel.list and act on it "
+             "after the loop, as w:deleteMany(list) does, or walk by entity with w:each",
+             action);
+}
+
+static walk *push_walk(lua_State *L, ks_lua_world *owner) {
+  if (owner->idle_walks > 0) {
+    lua_getiuservalue(L, 1, KS_IDLE_WALKS);
+    lua_rawgeti(L, -1, owner->idle_walks);
+    lua_pushboolean(L, false);
+    lua_rawseti(L, -3, owner->idle_walks--);
+    lua_remove(L, -2);
+    return lua_touserdata(L, -1);
+  }
+  walk *made = lua_newuserdatauv(L, sizeof *made, WALK_ENTITIES);
+  *made = (walk){.owner = owner};
+  luaL_setmetatable(L, WALK);
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, WALK_WORLD);
+  lua_getiuservalue(L, 1, KS_WALKS);
+  lua_pushvalue(L, -2);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
+  return made;
+}
+
+static int walk_close(lua_State *L) {
+  walk *self = ks_is_self(L, 1);
+  if (!self || self->stage == IDLE) return 0;
+  finish(L, 1, self);
+  if (self->owner->idle_walks == MAX_IDLE_WALKS) return 0;
+  lua_getiuservalue(L, 1, WALK_WORLD);
+  lua_getiuservalue(L, -1, KS_IDLE_WALKS);
+  lua_pushvalue(L, 1);
+  lua_rawseti(L, -2, self->owner->idle_walks + 1);
+  self->owner->idle_walks++;
+  self->stage = IDLE;
+  return 0;
+}
+
+static int next_entity(lua_State *L, walk *self) {
+  if (self->restores != self->owner->restores)
+    ks_raise(L, "the world was restored during this walk by entity: start another");
+  while (self->next < self->count) {
+    int64_t entity = self->entities[self->next++];
+    const ks_slot *slot = ks_world_find(&self->owner->world, entity);
+    if (slot && ks_filter_archetype(&self->filter, slot->archetype) &&
+        ks_filter_row(&self->filter, slot)) {
+      lua_pushinteger(L, entity);
+      return 1;
+    }
+  }
+  return 0;
+}
+
+static int next_chunk(lua_State *L, walk *self) {
+  lua_getiuservalue(L, 1, WALK_WORLD);
+  int owner = lua_gettop(L);
+  // The world is locked from the first step, so a query that is never walked locks nothing.
+  if (self->stage == BEFORE_CHUNKS) {
+    ks_filter filter = self->filter;
+    const query *matches = push_query(L, owner, &filter);
+    if (self->stage != BEFORE_CHUNKS) return 0;
+    lua_setiuservalue(L, 1, WALK_QUERY);
+    lua_pushthread(L);
+    lua_setiuservalue(L, 1, WALK_THREAD);
+    self->matches = matches;
+    self->stage = IN_CHUNKS;
+    self->owner->open_walks++;
+  }
+  while (self->next < self->matches->count) {
+    const ks_archetype *archetype = self->matches->archetypes[self->next++];
+    if (archetype->store.count > 0 && ks_filter_chunk(&self->filter, archetype)) {
+      ks_push_chunk(L, owner, archetype, archetype->store.epoch);
+      return 1;
+    }
+  }
+  return 0;
+}
+
+static int walk_next(lua_State *L) {
+  walk *self = ks_is_self(L, 1);
+  if (!self)
+    ks_raise(L, "a walk needs all the results of w:query or w:each: make that call in the `for` "
+                "itself, where it costs little");
+  if (self->stage != IDLE && self->stage != OVER) {
+    if (self->stage == IN_ENTITIES ? next_entity(L, self) : next_chunk(L, self)) return 1;
+    if (self->stage != IDLE) finish(L, 1, self);
+  }
+  lua_pushnil(L);
+  return 1;
+}
+
+// Returns what a generic `for` takes, given the walk on top of the stack.
+static int start(lua_State *L, walk *self, const ks_filter *filter, stage first) {
+  self->filter = *filter;
+  self->stage = first;
+  self->next = 0;
+  luaL_getmetafield(L, -1, "next");
+  lua_pushvalue(L, -2);
+  lua_pushnil(L);
+  lua_pushvalue(L, -2);
+  return 4;
+}
+
+int ks_world_query(lua_State *L) {
+  ks_lua_world *owner = ks_world_self(L);
+  ks_filter filter;
+  arg_filter(L, &owner->world, true, &filter);
+  return start(L, push_walk(L, owner), &filter, BEFORE_CHUNKS);
+}
+
+int ks_world_each(lua_State *L) {
+  ks_lua_world *owner = ks_world_self(L);
+  ks_filter filter;
+  arg_filter(L, &owner->world, false, &filter);
+  walk *self = push_walk(L, owner);
+  int index = lua_gettop(L);
+  for (;; lua_settop(L, index)) {
+    const query *matches = push_query(L, 1, &filter);
+    int64_t count = gather(matches, NULL);
+    if (count <= self->room) {
+      self->count = gather(matches, self->entities);
+      break;
+    }
+    int64_t room = count + count / 2;
+    self->entities = lua_newuserdatauv(L, (size_t)room * sizeof(int64_t), 0);
+    self->room = room;
+    lua_setiuservalue(L, index, WALK_ENTITIES);
+  }
+  lua_settop(L, index);
+  self->restores = owner->restores;
+  return start(L, self, &filter, IN_ENTITIES);
+}
+
+void ks_define_walk(lua_State *L) {
+  static const luaL_Reg metamethods[] = {
+      {"__close", walk_close}, {"next", walk_next}, {NULL, NULL}};
+  ks_define_class(L, WALK, metamethods, NULL);
+}

@@ -1,0 +1,124 @@
+// Laying a store's arrays out, and keeping the rows ahead of its count zeroed.
+#include "store/store.h"
+
+// Rows zeroed at a time: few enough to be still in the cache when they are written.
+#define STEP 1024
+
+// An array starts on a cache line. The spare line after it keeps the arrays of a capacity that is a
+// power of two out of each other's cache sets.
+static int64_t array_bytes(int64_t capacity, ks_type type) {
+  return (capacity * ks_type_size(type) + KS_CACHE_LINE - 1) / KS_CACHE_LINE * KS_CACHE_LINE +
+         KS_CACHE_LINE;
+}
+
+// `bytes` counts the spare line of the last array, which pays for aligning the block.
+static void add_array(ks_group *group, int64_t capacity, ks_type type, bool boxed) {
+  group->arrays[group->count++] = (ks_array){
+      .offset = group->bytes, .type = type, .size = (uint8_t)ks_type_size(type), .boxed = boxed};
+  group->bytes += array_bytes(capacity, type);
+}
+
+static void add_fields(ks_store *store, ks_group *group, const ks_shape *shape) {
+  for (int32_t k = 0; k < shape->fields; k++)
+    add_array(group, store->capacity, shape->types[k], shape->form == KS_BOXED);
+  store->boxed |= shape->form == KS_BOXED;
+}
+
+static void place(ks_group *group, void *block) {
+  unsigned char *start = ks_align_to_line(block);
+  for (int32_t k = 0; k < group->count; k++)
+    group->arrays[k].data = start + group->arrays[k].offset;
+}
+
+static void zero(const ks_group *group, int64_t first, int64_t count) {
+  for (int32_t k = 0; k < group->count; k++) ks_array_fill(&group->arrays[k], first, count, 0);
+}
+
+void ks_array_fill(const ks_array *array, int64_t first, int64_t count, uint64_t cell) {
+  if (count == 0) return;
+  unsigned char *to = ks_array_at(array, first);
+  size_t size = array->size, total = (size_t)count * size;
+  if (cell == 0) {
+    memset(to, 0, total);
+    return;
+  }
+  ks_array_set(array, first, cell);
+  for (size_t done = size; done < total; done *= 2)
+    memcpy(to + done, to, done < total - done ? done : total - done);
+}
+
+void ks_store_init(ks_store *store, int64_t capacity, ks_array *arrays) {
+  memset(store, 0, sizeof *store);
+  store->capacity = capacity;
+  store->own.arrays = arrays;
+  add_array(&store->own, capacity, KS_I64, false);
+}
+
+void ks_store_add_column(ks_store *store, const ks_shape *shape) {
+  store->columns[shape->id] = (ks_column){shape, store->own.arrays + store->own.count};
+  add_fields(store, &store->own, shape);
+}
+
+void ks_store_claim(ks_store *store, void *block) {
+  place(&store->own, block);
+  store->entities = (int64_t *)store->own.arrays[0].data;
+}
+
+void ks_store_release(ks_store *store) {
+  store->epoch++;
+  store->count = store->limit = store->ready = 0;
+  store->entities = NULL;
+  for (int32_t k = 0; k < store->own.count; k++) store->own.arrays[k].data = NULL;
+}
+
+int64_t ks_store_accessory_bytes(const ks_store *store, const ks_shape *shape) {
+  int64_t bytes = (int64_t)(sizeof(ks_group) + (shape->fields + 1) * sizeof(ks_array));
+  for (int32_t k = 0; k < shape->fields; k++)
+    bytes += array_bytes(store->capacity, shape->types[k]);
+  return bytes + array_bytes(store->capacity, KS_U8);
+}
+
+void ks_store_attach(ks_store *store, const ks_shape *shape, void *block) {
+  ks_group *group = block;
+  *group = (ks_group){.next = store->own.next, .accessory = shape, .arrays = (void *)(group + 1)};
+  add_fields(store, group, shape);
+  add_array(group, store->capacity, KS_U8, false);
+  place(group, group->arrays + group->count);
+  zero(group, 0, store->ready);
+  store->own.next = group;
+}
+
+ks_group *ks_store_accessory(const ks_store *store, const ks_shape *shape) {
+  ks_group *group = store->own.next;
+  while (group && group->accessory != shape) group = group->next;
+  return group;
+}
+
+void ks_store_show(ks_store *store, const ks_shape *shape) {
+  ks_column *column = &store->columns[shape->id];
+  if (!column->shape) *column = (ks_column){shape, ks_store_accessory(store, shape)->arrays};
+}
+
+int64_t ks_store_bytes(const ks_store *store) {
+  int64_t bytes = store->entities ? store->own.bytes : 0;
+  for (const ks_group *group = store->own.next; group; group = group->next) bytes += group->bytes;
+  return bytes;
+}
+
+void ks_store_prepare(ks_store *store, int64_t rows) {
+  if (rows > store->ready) {
+    int64_t ready = (rows + STEP - 1) / STEP * STEP;
+    if (ready > store->capacity) ready = store->capacity;
+    for (const ks_group *group = &store->own; group; group = group->next)
+      zero(group, store->ready, ready - store->ready);
+    store->ready = ready;
+  }
+  store->limit = store->ready;
+}
+
+void ks_store_empty(ks_store *store) {
+  store->epoch++;
+  store->count = store->limit = store->ready = 0;
+  for (const ks_group *group = store->own.next; group; group = group->next)
+    store->columns[group->accessory->id] = (ks_column){0};
+}

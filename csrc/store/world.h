@@ -1,0 +1,147 @@
+// Entities over stores: the index from an id to its row, the archetypes by their components, and
+// moves between them. It never allocates: the caller makes room first, and then nothing can fail.
+#ifndef KS_STORE_WORLD_H
+#define KS_STORE_WORLD_H
+
+#include "store/store.h"
+
+// An entity is `generation << KS_SLOT_BITS | slot`. It is below 2^53, so a double holds it too.
+#define KS_SLOT_BITS 26
+#define KS_MAX_ENTITIES (1 << KS_SLOT_BITS)
+#define KS_LAST_GENERATION ((UINT32_C(1) << (53 - KS_SLOT_BITS)) - 1)
+#define KS_MAX_ARCHETYPES 65536
+
+#define KS_SET_WORDS ((KS_MAX_COMPONENTS + 63) / 64)
+
+// A set of components.
+typedef struct ks_set {
+  uint64_t words[KS_SET_WORDS];
+} ks_set;
+
+static inline bool ks_set_has(const ks_set *set, int32_t id) {
+  return set->words[id >> 6] >> (id & 63) & 1;
+}
+
+static inline void ks_set_add(ks_set *set, int32_t id) {
+  set->words[id >> 6] |= UINT64_C(1) << (id & 63);
+}
+
+static inline void ks_set_flip(ks_set *set, int32_t id) {
+  set->words[id >> 6] ^= UINT64_C(1) << (id & 63);
+}
+
+// The lowest member from `id` on, or -1.
+static inline int32_t ks_set_next(const ks_set *set, int32_t id) {
+  for (; id < KS_MAX_COMPONENTS; id = (id | 63) + 1) {
+    uint64_t rest = set->words[id >> 6] >> (id & 63);
+    if (rest) return id + __builtin_ctzll(rest);
+  }
+  return -1;
+}
+
+#define KS_EACH_MEMBER(id, set)                                                                    \
+  for (int32_t id = ks_set_next(set, 0); id >= 0; id = ks_set_next(set, id + 1))
+
+// Orders sets as the numbers that their bits spell.
+static inline int ks_set_compare(const ks_set *a, const ks_set *b) {
+  for (int k = KS_SET_WORDS - 1; k >= 0; k--)
+    if (a->words[k] != b->words[k]) return a->words[k] < b->words[k] ? -1 : 1;
+  return 0;
+}
+
+// In a world a store's epoch also rises when a row enters.
+typedef struct ks_archetype {
+  ks_store store;
+  ks_set components; // no accessory is among them
+} ks_archetype;
+
+typedef struct ks_slot {
+  ks_archetype *archetype; // NULL if the slot is vacant
+  int32_t row;             // of a free slot: the next free one, or -1
+  uint32_t generation;     // of its entity, or of its next one; 0 once they are used up
+} ks_slot;
+
+typedef struct ks_world {
+  ks_slot *slots;
+  int32_t slot_count, slot_room;
+  int32_t free, free_count; // the head of a stack of slots, and its depth
+  int32_t live;
+  int32_t component_count;
+  int64_t capacity;
+  ks_archetype **archetypes; // in the order of their sets, which no history changes
+  int32_t archetype_count, archetype_room;
+  const ks_shape *shapes[KS_MAX_COMPONENTS];
+} ks_world;
+
+// Which entities a query wants. Accessories are apart, because an archetype does not settle them.
+typedef struct ks_filter {
+  ks_set with, without, with_accessories, without_accessories;
+} ks_filter;
+
+static inline int32_t ks_entity_slot(int64_t entity) {
+  return (int32_t)(entity & (KS_MAX_ENTITIES - 1));
+}
+
+static inline int64_t ks_entity_of(int32_t slot, uint32_t generation) {
+  return (int64_t)generation << KS_SLOT_BITS | slot;
+}
+
+// NULL unless the entity is alive.
+static inline ks_slot *ks_world_find(const ks_world *world, int64_t entity) {
+  if (ks_entity_slot(entity) >= world->slot_count) return NULL;
+  ks_slot *slot = &world->slots[ks_entity_slot(entity)];
+  return slot->generation == (uint64_t)entity >> KS_SLOT_BITS && slot->archetype ? slot : NULL;
+}
+
+// The entity's column of a component or an accessory, or NULL if it does not have it.
+static inline const ks_column *ks_slot_column(const ks_slot *slot, int32_t id) {
+  const ks_column *column = &slot->archetype->store.columns[id];
+  if (!column->shape) return NULL;
+  return !column->shape->accessory || ks_column_presence(column)->data[slot->row] ? column : NULL;
+}
+
+// The slots that the index must have room for before `count` more entities are spawned.
+static inline int64_t ks_world_slots_needed(const ks_world *world, int64_t count) {
+  return world->slot_count + (count > world->free_count ? count - world->free_count : 0);
+}
+
+// Makes an entity in a zeroed row, which is ready. The index has room.
+static inline int64_t ks_world_spawn(ks_world *world, ks_archetype *archetype) {
+  int32_t index = world->free;
+  uint32_t generation = 1;
+  if (index >= 0) {
+    generation = world->slots[index].generation;
+    world->free = world->slots[index].row;
+    world->free_count--;
+  } else {
+    index = world->slot_count++;
+  }
+  int64_t entity = ks_entity_of(index, generation);
+  int64_t row = ks_store_reserve(&archetype->store, entity);
+  world->slots[index] = (ks_slot){archetype, (int32_t)row, generation};
+  archetype->store.epoch++;
+  world->live++;
+  return entity;
+}
+
+// NULL if the world has no such archetype yet.
+ks_archetype *ks_world_archetype(const ks_world *world, const ks_set *components);
+
+// Adds an archetype that the world lacks and has room for.
+void ks_world_insert(ks_world *world, ks_archetype *archetype);
+
+// Moves an entity with what both archetypes hold, and with its accessories, whose blocks `to` has.
+void ks_world_move(ks_world *world, ks_slot *slot, ks_archetype *to);
+void ks_world_delete(ks_world *world, ks_slot *slot);
+
+// Whether the archetype's components fit; whether it has the columns of the accessories wanted;
+// and whether a row's accessories fit.
+bool ks_filter_archetype(const ks_filter *filter, const ks_archetype *archetype);
+bool ks_filter_chunk(const ks_filter *filter, const ks_archetype *archetype);
+bool ks_filter_row(const ks_filter *filter, const ks_slot *slot);
+
+// Counts the rows of an archetype whose accessories fit, and lists their entities unless `out` is
+// NULL.
+int64_t ks_filter_gather(const ks_filter *filter, ks_archetype *archetype, int64_t *out);
+
+#endif
