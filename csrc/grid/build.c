@@ -37,7 +37,7 @@ static ks_grid_box find_box(ks_grid_job *job, ks_grid_engine engine) {
   int workers = ks_workers_count(engine.workers);
   for (int k = 0; k < workers; k++) job->boxes[k] = box;
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_bound), job,
-                 ks_grid_task_count(job->points));
+                 ks_grid_task_count(job->points->count));
   for (int k = 0; k < workers; k++) {
     const ks_grid_box *part = &job->boxes[k];
     box = (ks_grid_box){fmin(box.low_x, part->low_x), fmin(box.low_z, part->low_z),
@@ -72,7 +72,7 @@ static void cut_bands(ks_grid_job *job, int bands) {
   enum { SAMPLES = 128 };
   int32_t sample[SAMPLES] = {0}, taken = 0;
   for (int64_t k = 0; bands > 1 && k < SAMPLES; k++) {
-    int32_t cell = job->grid->scratch[k * job->points->count / SAMPLES];
+    int32_t cell = job->cells[k * job->points->count / SAMPLES];
     if (cell >= 0) sample[taken++] = cell;
   }
   qsort(sample, (size_t)taken, sizeof *sample, compare_cells);
@@ -84,32 +84,40 @@ static void cut_bands(ks_grid_job *job, int bands) {
 }
 
 // False if the points lie too far apart and too close together for any dense grid.
-static bool build_dense(ks_grid *grid, const ks_grid_points *points, ks_grid_engine engine) {
-  ks_grid_job job;
-  job.grid = grid;
-  job.points = points;
-  ks_grid_box box = find_box(&job, engine);
+static bool sort_dense(ks_grid_job *job, ks_grid_engine engine) {
+  ks_grid *grid = job->grid;
+  const ks_grid_points *points = job->points;
+  ks_grid_box box = find_box(job, engine);
   if (box.low_x > box.high_x) return true;
   int doublings = fit_cells(grid, box, cell_limit(points));
   if (doublings < 0) return false;
-  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_place), &job,
-                 ks_grid_task_count(points));
+  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_place), job,
+                 ks_grid_task_count(points->count));
 
   int bands = ks_workers_count(engine.workers);
-  cut_bands(&job, bands);
-  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_count), &job, bands);
+  cut_bands(job, bands);
+  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_count), job, bands);
   for (int k = 0; k < bands; k++) {
-    job.bands[k].first = grid->count;
-    grid->count += job.bands[k].count;
-    grid->crowded |= job.bands[k].fullest > KS_GRID_EXAMINED;
+    job->bands[k].first = grid->count;
+    grid->count += job->bands[k].count;
+    grid->crowded |= job->bands[k].fullest > KS_GRID_EXAMINED;
   }
   // What is examined is counted by the user's cells, so a doubled cell must never reach the cap.
   if (grid->crowded && doublings > 0) return false;
 
   grid->starts[0] = 0;
-  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_fill), &job, bands);
-  for (int k = 0; k < bands; k++) grid->largest = fmaxf(grid->largest, job.bands[k].largest);
+  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_fill), job, bands);
   return true;
+}
+
+static void gather(ks_grid_job *job, ks_grid_engine engine) {
+  ks_grid *grid = job->grid;
+  int workers = ks_workers_count(engine.workers);
+  for (int k = 0; k < workers; k++) job->largest[k] = 0;
+  ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_gather), job,
+                 ks_grid_task_count(grid->count));
+  grid->largest = grid->sized ? 0 : (float)job->points->radius.constant;
+  for (int k = 0; k < workers; k++) grid->largest = fmaxf(grid->largest, job->largest[k]);
 }
 
 // The entries after the last are nowhere, so they are near nothing.
@@ -128,8 +136,12 @@ void ks_grid_build(ks_grid *grid, void *memory, const ks_grid_points *points,
                    ks_grid_engine engine) {
   *grid = (ks_grid){.cell_size = grid->cell_size, .slot_limit = points->first + points->count};
   lay_out(grid, memory, points);
-  if (!grid->sized) grid->largest = ks_grid_body(points->radius.constant);
   if (points->count < KS_GRID_SHARED_BUILD) engine.workers = NULL;
-  if (!build_dense(grid, points, engine)) ks_grid_build_sparse(grid, points);
+  ks_grid_job job;
+  job.grid = grid;
+  job.points = points;
+  job.cells = grid->x; // free until the gather
+  if (!sort_dense(&job, engine)) ks_grid_sort_sparse(grid, points);
+  gather(&job, engine);
   pad(grid);
 }

@@ -34,8 +34,9 @@ KS_INLINE ks_run ks_grid_axis(double scale, double origin, int32_t cells, double
   return (ks_run){(int32_t)(from < cells ? from : cells), (int32_t)(to < last ? to : last) + 1};
 }
 
-ks_run ks_grid_sparse_rows(const ks_grid *grid, double low, double high);
-ks_run ks_grid_sparse_run(const ks_grid *grid, int32_t row, double low, double high);
+__attribute__((pure)) ks_run ks_grid_sparse_rows(const ks_grid *grid, double low, double high);
+__attribute__((pure)) ks_run ks_grid_sparse_run(const ks_grid *grid, int32_t row, double low,
+                                                double high);
 
 // The rows that hold every z from `low` to `high`.
 KS_INLINE ks_run ks_grid_rows(const ks_grid *grid, double low, double high) {

@@ -51,7 +51,7 @@ typedef struct ks_grid {
   void *x, *z;
   float *size;
   int32_t *slot;
-  int32_t *scratch; // room for a number per slot
+  int32_t *scratch; // for one asker's circle
 } ks_grid;
 
 // What runs a build or a query. No result depends on it.

@@ -1,4 +1,5 @@
-// The four passes of a dense build: a counting sort, which keeps each cell's slots in order.
+// The passes of a build: a counting sort of the slots, which keeps those of a cell in order, and
+// then a copy of their positions.
 #include "grid/lanes.h"
 
 void KS_LANES(ks_grid_bound)(void *context, int task, int worker) {
@@ -25,7 +26,7 @@ void KS_LANES(ks_grid_place)(void *context, int task, int worker) {
   const ks_grid grid = *job->grid;
   ks_run slots = ks_grid_task_slots(job->points, task);
   for (ks_grid_batch batch; KS_LANES(ks_grid_next_batch)(&batch, job->points, &slots);) {
-    int32_t *cells = grid.scratch + (batch.first - job->points->first);
+    int32_t *cells = job->cells + (batch.first - job->points->first);
     for (int32_t k = 0; k < batch.count; k += DOUBLES) {
       // A NaN goes to column -1 of row 0.
       doubles column = AT(doubles, batch.x + k) * grid.scale - grid.column0;
@@ -47,7 +48,7 @@ void KS_LANES(ks_grid_count)(void *context, int task, int worker) {
   ks_grid_job *job = context;
   ks_grid_band *band = &job->bands[task];
   const ks_run own = band->cells;
-  const int32_t *cells = job->grid->scratch;
+  const int32_t *cells = job->cells;
   int32_t *tallies = job->grid->starts + 1, count = 0, fullest = 0;
   memset(tallies + own.from, 0, (size_t)(own.to - own.from) * sizeof *tallies);
   for (int32_t k = 0, slots = job->points->count; k < slots; k++) {
@@ -60,25 +61,77 @@ void KS_LANES(ks_grid_count)(void *context, int task, int worker) {
   band->fullest = fullest;
 }
 
+// Replaces each tally with `sum` plus those before it.
+static void accumulate(int32_t *tallies, ks_run cells, int32_t sum) {
+  typedef int32_t four VECTOR(16);
+  const four zero = {0};
+  four before = zero + sum;
+  for (; cells.from + 4 <= cells.to; cells.from += 4) {
+    four counts = AT(four, tallies + cells.from);
+    four sums = counts + __builtin_shufflevector(zero, counts, 3, 4, 5, 6);
+    sums += __builtin_shufflevector(zero, sums, 2, 3, 4, 5);
+    AT(four, tallies + cells.from) = before + sums - counts;
+    before += __builtin_shufflevector(sums, sums, 3, 3, 3, 3);
+  }
+  for (sum = before[0]; cells.from < cells.to; cells.from++) {
+    sum += tallies[cells.from];
+    tallies[cells.from] = sum - tallies[cells.from];
+  }
+}
+
 void KS_LANES(ks_grid_fill)(void *context, int task, int worker) {
   (void)worker;
+  const ks_grid_job *job = context;
+  const ks_run own = job->bands[task].cells;
+  const int32_t *cells = job->cells, first = job->points->first;
+  int32_t *tallies = job->grid->starts + 1, *slots = job->grid->slot;
+  accumulate(tallies, own, job->bands[task].first);
+  for (int32_t k = 0, count = job->points->count; k < count; k++)
+    if (holds(own, cells[k])) slots[tallies[cells[k]]++] = first + k;
+}
+
+static void gather_coordinates(const ks_grid *grid, ks_run entries, ks_span from, void *to) {
+  const int32_t *slots = grid->slot;
+  if (grid->wide) {
+    for (int32_t k = entries.from; k < entries.to; k++)
+      ((double *)to)[k] = ks_load_number(ks_span_at(&from, slots[k]), from.type);
+  } else {
+#pragma GCC unroll 4
+    for (ptrdiff_t k = entries.from; k < entries.to; k++)
+      memcpy((float *)to + k, ks_span_at(&from, slots[k]), sizeof(float));
+  }
+}
+
+// Returns the largest. A NaN or a negative size is 0.
+KS_INLINE double gather_sizes(const ks_grid *grid, ks_run entries, ks_span from, ks_type type) {
+  const int32_t *slots = grid->slot;
+  float *to = grid->size;
+  doubles largest = {0};
+  for (int32_t k = entries.from; k < entries.to; k += DOUBLES) {
+    doubles sizes = {0};
+    half_floats narrow = {0};
+    EACH(lane, DOUBLES) {
+      int32_t slot = slots[k + lane < entries.to ? k + lane : k];
+      sizes[lane] = ks_load_number(ks_span_at(&from, slot), type);
+      narrow[lane] = (float)sizes[lane];
+    }
+    if (type == KS_F32) sizes = from_floats(narrow);
+    sizes = lesser(greater(sizes, ALL(doubles, 0.0)), ALL(doubles, KS_GRID_MAX_SIZE));
+    AT(half_floats, to + k) = __builtin_convertvector(sizes, half_floats);
+    largest = greater(sizes, largest);
+  }
+  return -least(-largest);
+}
+
+void KS_LANES(ks_grid_gather)(void *context, int task, int worker) {
   ks_grid_job *job = context;
-  ks_grid_band *band = &job->bands[task];
-  const ks_run own = band->cells;
-  const ks_grid grid = *job->grid;
-  const ks_grid_points points = *job->points;
-  int32_t *tallies = grid.starts + 1;
-  for (int32_t cell = own.from, next = band->first; cell < own.to; cell++) {
-    int32_t count = tallies[cell];
-    tallies[cell] = next;
-    next += count;
-  }
-  float largest = 0;
-  for (int32_t k = 0; k < points.count; k++) {
-    int32_t cell = grid.scratch[k];
-    if (!holds(own, cell)) continue;
-    float size = ks_grid_enter(&grid, tallies[cell]++, &points, points.first + k);
-    largest = size > largest ? size : largest;
-  }
-  band->largest = largest;
+  const ks_grid *grid = job->grid;
+  const ks_span sizes = job->points->radius.span;
+  ks_run entries = ks_grid_task_part(0, grid->count, task);
+  gather_coordinates(grid, entries, job->points->x, grid->x);
+  gather_coordinates(grid, entries, job->points->z, grid->z);
+  if (!grid->sized) return;
+  float largest = (float)(sizes.type == KS_F32 ? gather_sizes(grid, entries, sizes, KS_F32)
+                                               : gather_sizes(grid, entries, sizes, sizes.type));
+  if (largest > job->largest[worker]) job->largest[worker] = largest;
 }

@@ -61,6 +61,16 @@ KS_INLINE ks_run narrow(search *s, const ks_grid *grid, int32_t row, ks_run run)
   return ks_grid_run(grid, row, s->x - reach, s->x + reach);
 }
 
+// Drops the rows at either end that have nothing in `columns`. False if that is all of them.
+KS_INLINE bool trim(const ks_grid *grid, ks_run *rows, ks_run columns) {
+  const int32_t *from = grid->starts + columns.from, *to = grid->starts + columns.to;
+  ptrdiff_t step = grid->columns;
+  for (ptrdiff_t cell = rows->from * step; from[cell] == to[cell]; cell += step)
+    if (++rows->from == rows->to) return false;
+  for (ptrdiff_t cell = (rows->to - 1) * step; from[cell] == to[cell]; cell -= step) rows->to--;
+  return true;
+}
+
 KS_INLINE int32_t find(const ks_grid *grid, double x, double z, double radius, int32_t self) {
   search s = {ALL(doubles, radius * radius), ALL(doubles, NOBODY), x, z, self, radius * radius};
   double reach = ks_grid_reach(s.bound);
@@ -68,8 +78,11 @@ KS_INLINE int32_t find(const ks_grid *grid, double x, double z, double radius, i
   ks_run columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, x - reach, x + reach);
   if (rows.from >= rows.to || (!grid->sparse && columns.from >= columns.to)) return -1;
 
+  if (!grid->sparse && !trim(grid, &rows, columns)) return -1;
+
   // Rows `done.from` to `done.to` have been searched. Each step takes one more, on either side.
   int32_t home = ks_grid_rows(grid, z, z).from;
+  home = home < rows.from ? rows.from : home > rows.to ? rows.to : home;
   for (ks_run done = {home, home}; done.from > rows.from || done.to < rows.to;) {
     bool up = done.from <= rows.from || (done.to < rows.to && done.to - home <= home - done.from);
     int32_t row = up ? done.to++ : --done.from;
@@ -81,7 +94,9 @@ KS_INLINE int32_t find(const ks_grid *grid, double x, double z, double radius, i
     while (run.from < run.to) examine(&s, grid, ks_grid_take(grid, row, &run));
     s.bound = least(s.squared);
     reach = ks_grid_reach(s.bound);
-    rows = ks_grid_rows(grid, z - reach, z + reach);
+    ks_run left = ks_grid_rows(grid, z - reach, z + reach);
+    rows.from = left.from > rows.from ? left.from : rows.from;
+    rows.to = left.to < rows.to ? left.to : rows.to;
     columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, x - reach, x + reach);
   }
   double slot = least(choose((longs)(s.squared == s.bound), s.slot, ALL(doubles, NOBODY)));
@@ -108,11 +123,12 @@ void KS_LANES(ks_grid_nearest)(void *context, int task, int worker) {
   (void)worker;
   const ks_grid_query *query = context;
   ks_run slots = ks_grid_task_slots(query->askers, task);
-  ks_grid grid = *query->grid;
-  if (grid.sparse || grid.crowded || grid.wide) {
-    answer(query->grid, query, slots);
+  const ks_grid *shared = query->grid;
+  if (shared->sparse || shared->crowded || shared->wide) {
+    answer(shared, query, slots);
   } else {
     // The same code, compiled knowing that the grid is of the usual kind.
+    ks_grid grid = *shared;
     grid.sparse = grid.crowded = grid.wide = false;
     answer(&grid, query, slots);
   }

@@ -7,14 +7,14 @@ void ks_grid_nearest(const ks_grid *grid, const ks_grid_points *askers, ks_span 
                      ks_grid_engine engine) {
   ks_grid_query query = {grid, askers, {out}, false};
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_nearest), &query,
-                 ks_grid_task_count(askers));
+                 ks_grid_task_count(askers->count));
 }
 
 void ks_grid_separation(const ks_grid *grid, const ks_grid_points *askers, ks_span out_x,
                         ks_span out_z, bool add, ks_grid_engine engine) {
   ks_grid_query query = {grid, askers, {out_x, out_z}, add};
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_separation), &query,
-                 ks_grid_task_count(askers));
+                 ks_grid_task_count(askers->count));
 }
 
 // Leaves the slots in one asker's circle in `scratch`, and returns how many.

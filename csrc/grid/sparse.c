@@ -16,7 +16,7 @@ static int compare_records(const void *left, const void *right) {
   return a->slot - b->slot;
 }
 
-void ks_grid_build_sparse(ks_grid *grid, const ks_grid_points *points) {
+void ks_grid_sort_sparse(ks_grid *grid, const ks_grid_points *points) {
   grid->sparse = grid->crowded = true;
   grid->scale = 1 / grid->cell_size;
   grid->column0 = grid->row0 = 0;
@@ -34,7 +34,7 @@ void ks_grid_build_sparse(ks_grid *grid, const ks_grid_points *points) {
 
   for (int32_t k = 0; k < grid->count; k++) {
     if (k == 0 || records[k].row != records[k - 1].row) grid->starts[grid->rows++] = k;
-    grid->largest = fmaxf(grid->largest, ks_grid_enter(grid, k, points, records[k].slot));
+    grid->slot[k] = records[k].slot;
   }
   grid->starts[grid->rows] = grid->count;
 }
