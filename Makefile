@@ -2,7 +2,7 @@
 
 LUA     ?= lua5.4
 BUILD   ?= build
-GL      ?= 1
+GL      ?= $(or $(ROCK_GL),1)
 CFLAGS  ?= -O2 -g
 PREFIX  ?= /usr/local
 LUADIR  ?= $(PREFIX)/share/lua/5.4
@@ -11,18 +11,22 @@ BINDIR  ?= $(PREFIX)/bin
 LUA_INCDIR ?= $(or $(patsubst -I%,%,$(firstword \
   $(shell pkg-config --cflags-only-I lua5.4 2>/dev/null))),/usr/include)
 
-# These follow the user's CFLAGS, so that no option of theirs changes a result's bits.
+# No option of a user's may change a result's bits, so EXACT follows CFLAGS. What it cannot undo is
+# taken out: -Ofast allows data races, and linking with any of these makes the whole process flush
+# denormals to zero.
+safe      = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -funsafe-math-optimizations,$1))
 EXACT    := -fno-fast-math -ffp-contract=off -fno-math-errno
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla
 INCLUDES := -Icsrc -I$(BUILD)/gen -isystem $(LUA_INCDIR) -D_POSIX_C_SOURCE=200809L
-COMPILE   = $(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -std=c11 $(EXACT) \
+COMPILE   = $(call safe,$(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)) -std=c11 $(EXACT) \
   -fPIC -fvisibility=hidden -fno-plt -pthread -MMD -MP
 # nodelete: lua_close unloads a module while finalisers and drivers may still call into it.
-LINK      = $(CC) -shared -pthread -Wl,-z,nodelete $(LDFLAGS)
+LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) -shared -pthread -Wl,-z,nodelete \
+  -Wl,--version-script=csrc/api/exports.map
 
 GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl*.c)
 CORE_SOURCES := $(filter-out $(GL_SOURCES),$(wildcard csrc/*/*.c))
-BOTH_SOURCES := csrc/api/args.c csrc/base/error.c
+BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 GL_OBJECTS   := $(call objects,$(GL_SOURCES) $(BOTH_SOURCES))
@@ -44,12 +48,12 @@ HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev EGL/egl.h:libegl-dev 
   stb/stb_image_write.h:libstb-dev
 endif
 
-.PHONY: all setup run install clean
+.PHONY: all setup run install rock clean
 all: $(MODULES)
 
 # `make -j setup run` must not build before the packages are there.
 $(BUILD)/headers-$(GL).ok: | $(filter setup,$(MAKECMDGOALS))
-	@tools/check-headers "$(CC) $(INCLUDES) $(CPPFLAGS)" $(HEADERS)
+	@tools/check-headers '$(HEADERS)' $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/obj/%.o: csrc/%.c Makefile | $(BUILD)/headers-$(GL).ok
@@ -82,6 +86,13 @@ install: all
 	install -D -t "$(DESTDIR)$(LIBDIR)/game/sim" $(MODULES)
 	cd lua && find game -name '*.lua' -exec install -D -m 644 {} "$(DESTDIR)$(LUADIR)/{}" \;
 	install -D examples/battle.lua "$(DESTDIR)$(BINDIR)/kessrel"
+
+# LuaRocks fetches only from an absolute URL, so this copy of the rockspec names the checkout.
+ROCKSPEC := kessrel-scm-1.rockspec
+rock:
+	@mkdir -p $(BUILD)
+	sed 's|git+file://\.|git+file://$(CURDIR)|' rockspec/$(ROCKSPEC) >$(BUILD)/$(ROCKSPEC)
+	cd $(BUILD) && luarocks --lua-version=5.4 pack $(ROCKSPEC)
 
 clean:
 	rm -rf $(BUILD)

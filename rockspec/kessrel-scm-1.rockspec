@@ -1,6 +1,7 @@
 rockspec_format = "3.0"
 package = "kessrel"
 version = "scm-1"
+-- `luarocks make` uses the checkout. `make rock` writes a copy of this with its absolute URL.
 source = { url = "git+file://." }
 description = {
   summary = "Mass battles from stock Lua 5.4, on SIMD lanes with no JIT",
@@ -17,6 +18,7 @@ build = {
   variables = {
     BUILD = "build/rock",
     CFLAGS = "$(CFLAGS)",
+    ROCK_GL = "$(GL)", -- `luarocks make GL=0`; LuaRocks warns if it is not given
     LUA = "$(LUA)",
     LUA_INCDIR = "$(LUA_INCDIR)",
     LUADIR = "$(LUADIR)",

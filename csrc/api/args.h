@@ -3,6 +3,12 @@
 #ifndef KS_API_ARGS_H
 #define KS_API_ARGS_H
 
+// Lua resolves a module's symbols as it loads it, and another version lacks some of 5.4's. Declared
+// weak, they let the module load and say what is wrong: see api/version.c.
+#include <luaconf.h>
+#undef LUA_API
+#define LUA_API extern __attribute__((weak))
+
 #include <lauxlib.h>
 #include <lua.h>
 
@@ -14,6 +20,9 @@
 #endif
 
 #define KS_EXPORT __attribute__((visibility("default")))
+
+// Raises unless the running Lua is 5.4, with its usual numbers. Every luaopen_* calls it first.
+void ks_check_version(lua_State *L);
 
 // Both take lua_pushfstring's formats. Users' text goes in as a "%s", never as the format.
 _Noreturn void ks_raise(lua_State *L, const char *format, ...);

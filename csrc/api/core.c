@@ -44,7 +44,7 @@ static int core_nothing(lua_State *L) {
 }
 
 KS_EXPORT int luaopen_game_sim_core(lua_State *L) {
-  luaL_checkversion(L);
+  ks_check_version(L);
   if (!ks_get_runtime(L)) create_runtime(L);
   static const luaL_Reg functions[] = {
       {"lasting", core_lasting}, {"nothing", core_nothing}, {NULL, NULL}};

@@ -84,7 +84,7 @@ static int gl_finish(lua_State *L) {
 }
 
 KS_EXPORT int luaopen_game_sim_gl(lua_State *L) {
-  luaL_checkversion(L);
+  ks_check_version(L);
   if (!get_holder(L)) create_holder(L);
   static const luaL_Reg functions[] = {
       {"info", gl_info}, {"release", gl_release}, {"finish", gl_finish}, {NULL, NULL}};

@@ -1,0 +1,16 @@
+// Tells a user who loads a module into the wrong Lua. This file does not include api/args.h, so its
+// luaL_error, which every Lua has, is not weak: a host that exports no Lua at all is still refused
+// by the dynamic linker.
+#include <lauxlib.h>
+#include <lua.h>
+
+#pragma weak lua_newuserdatauv
+#pragma weak lua_version
+#pragma weak luaL_checkversion_
+
+void ks_check_version(lua_State *L) {
+  // Before 5.4 there was no lua_newuserdatauv, and lua_version gave a pointer.
+  if (!lua_newuserdatauv || lua_version(L) != LUA_VERSION_NUM)
+    luaL_error(L, "Kessrel needs Lua 5.4, and this is another version: run it with lua5.4");
+  luaL_checkversion(L);
+}
