@@ -91,21 +91,26 @@ KS_INLINE void push_run(sums *sum, const askers *a, int32_t k, const ks_grid *gr
 }
 
 // `usual` is a dense grid that is not crowded, with f32 positions in it and in the askers.
-KS_INLINE void push_rows(sums *sum, const askers *a, int32_t k, const ks_grid *grid, bool usual,
+// Returns whether it met any entry.
+KS_INLINE bool push_rows(sums *sum, const askers *a, int32_t k, const ks_grid *grid, bool usual,
                          bool on_spot) {
+  bool met = false;
   if (usual) {
     ptrdiff_t columns = grid->columns, width = a->column_end[k] - a->column[k];
     ptrdiff_t cell = a->row[k] * columns + a->column[k];
     for (int32_t rows = a->row_end[k] - a->row[k]; rows > 0; rows--, cell += columns) {
       ks_run run = {grid->starts[cell], grid->starts[cell + width]};
-      if (run.from < run.to) push_run(sum, a, k, grid, run, true, on_spot);
+      if (run.from == run.to) continue;
+      push_run(sum, a, k, grid, run, true, on_spot);
+      met = true;
     }
-    return;
+    return met;
   }
   double low = a->batch.x[k] - a->reach[k], high = a->batch.x[k] + a->reach[k];
   for (int32_t row = a->row[k]; row < a->row_end[k]; row++)
-    for (ks_run rest = ks_grid_run(grid, row, low, high); rest.from < rest.to;)
+    for (ks_run rest = ks_grid_run(grid, row, low, high); rest.from < rest.to; met = true)
       push_run(sum, a, k, grid, ks_grid_take(grid, row, &rest), false, on_spot);
+  return met;
 }
 
 KS_INLINE void total(const sums *sum, float push[2]) {
@@ -137,15 +142,18 @@ KS_INLINE void push_batch(askers *a, const ks_grid *shared, bool usual) {
   const ks_grid grid = *shared;
   const int32_t count = a->batch.count;
   sums all[BATCH];
+  int32_t owners[BATCH], kept = 0;
   for (int32_t k = 0; k < count; k++) {
     sums sum = {0};
-    push_rows(&sum, a, k, usual ? &grid : shared, usual, false);
-    all[k] = sum;
+    if (!push_rows(&sum, a, k, usual ? &grid : shared, usual, false)) continue;
+    all[kept] = sum;
+    owners[kept++] = k;
   }
   // In a loop of its own, no asker waits for the last one's roots.
-  for (int32_t k = 0; k < count; k++) {
-    total(&all[k], a->push[k]);
-    if (__builtin_expect(lane_bits(all[k].together), 0)) push_off_spot(a, k, shared);
+  memset(a->push, 0, sizeof a->push);
+  for (int32_t n = 0; n < kept; n++) {
+    total(&all[n], a->push[owners[n]]);
+    if (__builtin_expect(lane_bits(all[n].together), 0)) push_off_spot(a, owners[n], shared);
   }
 }
 
@@ -177,6 +185,8 @@ KS_INLINE void prepare(askers *a, const ks_grid *grid, bool outsiders) {
     AT(half_ints, a->self + k) = slots | -outsiders;
     find_cells(x, reach, scale, column0, columns, a->column + k, a->column_end + k);
     find_cells(z, reach, scale, row0, rows, a->row + k, a->row_end + k);
+    AT(half_ints, a->row_end + k) &=
+        AT(half_ints, a->column + k) < AT(half_ints, a->column_end + k);
   }
   for (int32_t k = 0; grid->sparse && k < count; k++) {
     double low = a->batch.z[k] - a->reach[k], high = a->batch.z[k] + a->reach[k];
@@ -186,12 +196,13 @@ KS_INLINE void prepare(askers *a, const ks_grid *grid, bool outsiders) {
   }
 }
 
+// A masked asker has a push of 0, and adding that can be left out.
 static void write_pushes(const askers *a, const ks_grid_query *query) {
   const ks_span x = query->out[0], z = query->out[1];
   const int32_t first = a->batch.first, count = a->batch.count;
   const bool add = query->add, plain = !add && x.type == KS_F32 && z.type == KS_F32;
   for (int32_t k = 0; k < count; k++) {
-    if (a->batch.mask[k] == 0) continue;
+    if (add ? ks_load_integer(a->push[k], KS_I64) == 0 : a->batch.mask[k] == 0) continue;
     unsigned char *to_x = ks_span_at(&x, first + k), *to_z = ks_span_at(&z, first + k);
     if (plain) {
       memcpy(to_x, &a->push[k][0], sizeof(float));

@@ -39,26 +39,26 @@ void ks_grid_sort_sparse(ks_grid *grid, const ks_grid_points *points) {
   grid->starts[grid->rows] = grid->count;
 }
 
-// The first index of `run` whose cell is not below `cell`, or with `past` is above it. An index
-// names an entry, or the row that `starts` gives the entry of.
-KS_INLINE int32_t bisect(const ks_grid *grid, const void *values, const int32_t *starts, ks_run run,
-                         double cell, bool past) {
-  while (run.from < run.to) {
-    int32_t middle = run.from + (run.to - run.from) / 2, entry = starts ? starts[middle] : middle;
-    double found = floor(ks_grid_coordinate(values, grid->wide, entry) * grid->scale);
-    if (past ? found <= cell : found < cell)
-      run.from = middle + 1;
-    else
-      run.to = middle;
-  }
-  return run.from;
+// The coordinate, in cells, of an entry, or with `starts` of the first entry of a row.
+KS_INLINE double in_cells(const ks_grid *grid, const void *values, const int32_t *starts,
+                          int32_t index) {
+  return ks_grid_coordinate(values, grid->wide, starts ? starts[index] : index) * grid->scale;
 }
 
+// The part of `run` in the cells that hold `low` to `high`. Both ends are bisected together, with
+// no branch to mispredict. Past 2^53, last + 1 is last.
 KS_INLINE ks_run narrow(const ks_grid *grid, const void *values, const int32_t *starts, ks_run run,
                         double low, double high) {
-  run.from = bisect(grid, values, starts, run, floor(low * grid->scale), false);
-  run.to = bisect(grid, values, starts, run, floor(high * grid->scale), true);
-  return run;
+  double first = floor(low * grid->scale), last = floor(high * grid->scale);
+  ks_run part = {run.from, run.from};
+  for (int32_t count = run.to - run.from; count > 0; count /= 2) {
+    int32_t half = count / 2;
+    double at_from = in_cells(grid, values, starts, part.from + half);
+    double at_to = in_cells(grid, values, starts, part.to + half);
+    part.from += (count - half) & -(at_from < first);
+    part.to += (count - half) & -((at_to < last + 1) | (at_to == last));
+  }
+  return part;
 }
 
 ks_run ks_grid_sparse_rows(const ks_grid *grid, double low, double high) {
