@@ -16,12 +16,17 @@ enum {
   KS_CACHE,     // what has been handed out during this epoch
 };
 
+// The values that reading a record may leave on the stack, to save the calls that would pop them.
+#define KS_LITTER 8
+
 // A shape with its names, whose strings its user value keeps alive.
 typedef struct ks_def {
   ks_shape shape;
   const char *label; // what messages call the component
   const char *names[KS_MAX_FIELDS];
-  const void *keys[KS_MAX_FIELDS]; // lua_topointer of each name
+  // For a world's short record: the user value of the world that holds each name, then a 0. Pushing
+  // a name from there takes two thirds of the time of finding it from its C string.
+  int keys[KS_LITTER + 1];
 } ks_def;
 
 static inline const ks_def *ks_def_of(const ks_shape *shape) { return (const ks_def *)shape; }
@@ -56,12 +61,48 @@ static inline ks_holder *ks_to_holder(lua_State *L, int index) {
 // the stack, which it replaces.
 ks_def *ks_push_def(lua_State *L, int arg);
 
-// Converts the value at `index`, part of argument `arg`, to a cell per field, or raises. It may run
-// a record's __index. A "value" needs no converting, and its cell is left alone.
-void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape, uint64_t *cells);
+_Noreturn void ks_refuse_value(lua_State *L, int arg, int index, const ks_shape *shape);
 
-// `owner` is the index of a holder or a world, here and below.
-void ks_push_cells(lua_State *L, int owner, const ks_column *column, int64_t row);
+// The value at `index` is a number. Only f32, the usual type, is inline.
+uint64_t ks_to_other_cell(lua_State *L, int index, ks_type type);
+
+static inline uint64_t ks_to_cell(lua_State *L, int index, ks_type type) {
+  if (type != KS_F32) return ks_to_other_cell(L, index, type);
+  uint32_t cell;
+  ks_store_number(&cell, KS_F32, lua_tonumber(L, index));
+  return cell;
+}
+
+// Converts a record from field `k` on. If that has a key, its value is on top of the stack.
+void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, int32_t k,
+                    uint64_t *cells);
+
+// Converts the value at `index`, part of argument `arg`, to a cell per field, or raises. It may run
+// a record's __index, and leave litter. A "value" needs no converting, and its cell is left alone.
+KS_INLINE void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape,
+                             uint64_t *cells) {
+  int type = lua_type(L, index);
+  if (shape->form == KS_RECORD) {
+    if (type != LUA_TTABLE) ks_refuse_value(L, arg, index, shape);
+    const ks_def *def = ks_def_of(shape);
+    int64_t k = 0;
+    for (; def->keys[k]; k++) {
+      lua_getiuservalue(L, 1, def->keys[k]);
+      if (lua_gettable(L, index) != LUA_TNUMBER) break;
+      cells[k] = ks_to_cell(L, -1, shape->types[k]);
+    }
+    if (k < shape->fields) ks_read_record(L, arg, index, def, (int32_t)k, cells);
+  } else if (shape->form == KS_SCALAR) {
+    if (type != LUA_TNUMBER) ks_refuse_value(L, arg, index, shape);
+    cells[0] = ks_to_cell(L, index, shape->types[0]);
+  } else if (shape->form == KS_TAG && type > LUA_TNIL) {
+    if (type != LUA_TBOOLEAN || !lua_toboolean(L, index)) ks_refuse_value(L, arg, index, shape);
+  }
+}
+
+// `owner` is the index of a holder or a world, here and below. A record goes into the table at
+// `into`, or into a new one if that is 0.
+void ks_push_cells(lua_State *L, int owner, const ks_column *column, int64_t row, int into);
 
 void ks_push_boxes(lua_State *L);
 

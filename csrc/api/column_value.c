@@ -40,7 +40,6 @@ static void add_field(lua_State *L, int arg, ks_def *def) {
     ks_arg_fail(L, arg, "the type of field %s must be " TYPE_NAMES ", got %s",
                 lua_tostring(L, name), ks_describe(L, type));
   def->names[k] = lua_tostring(L, name);
-  def->keys[k] = lua_topointer(L, name);
   def->shape.fields++;
   lua_settop(L, name);
   lua_rawseti(L, strings, k + 1);
@@ -78,62 +77,38 @@ ks_def *ks_push_def(lua_State *L, int arg) {
   return def;
 }
 
-static inline void read_field(lua_State *L, int arg, const ks_def *def, int32_t k,
-                              uint64_t *cells) {
-  cells[k] = 0;
-  if (!ks_store_element(L, -1, &cells[k], def->shape.types[k]))
-    ks_arg_fail(L, arg, "field %s of %s must be a number, got %s", def->names[k], def->label,
-                ks_describe(L, lua_gettop(L)));
+void ks_refuse_value(lua_State *L, int arg, int index, const ks_shape *shape) {
+  const char *rule = shape->form == KS_RECORD   ? "a table of its fields"
+                     : shape->form == KS_SCALAR ? "a number"
+                                                : "true, since it is a tag";
+  ks_arg_fail(L, arg, "the value of %s must be %s, got %s", ks_def_of(shape)->label, rule,
+              ks_describe(L, index));
 }
 
-// Fields that the table lacks come from its __index, or are 0.
-static void read_absent(lua_State *L, int arg, int index, const ks_def *def, uint64_t found,
-                        uint64_t *cells) {
-  for (int32_t k = 0; k < def->shape.fields; k++) {
-    if (found >> k & 1) continue;
-    cells[k] = 0;
-    if (lua_getfield(L, index, def->names[k]) != LUA_TNIL) read_field(L, arg, def, k, cells);
+uint64_t ks_to_other_cell(lua_State *L, int index, ks_type type) {
+  uint64_t cell = 0;
+  ks_store_element(L, index, &cell, type);
+  return cell;
+}
+
+void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, int32_t k,
+                    uint64_t *cells) {
+  bool lacking = false;
+  for (int32_t first = k; k < def->shape.fields; k++) {
+    if (k > first || !def->keys[k]) lua_getfield(L, index, def->names[k]);
+    int type = lua_type(L, -1);
+    if (type != LUA_TNUMBER && type != LUA_TNIL)
+      ks_arg_fail(L, arg, "field %s of %s must be a number, got %s", def->names[k], def->label,
+                  ks_describe(L, -1));
+    cells[k] = type == LUA_TNIL ? 0 : ks_to_cell(L, -1, def->shape.types[k]);
+    lacking |= type == LUA_TNIL;
     lua_pop(L, 1);
   }
-}
-
-static inline void read_record(lua_State *L, int arg, int index, const ks_def *def,
-                               uint64_t *cells) {
-  int32_t fields = def->shape.fields, count = 0;
-  uint64_t found = 0;
-  lua_pushnil(L);
-  for (; lua_next(L, index); count++) {
-    // Short strings are interned, so an address nearly always settles it.
-    const void *key = lua_topointer(L, -2);
-    int32_t k = 0;
-    while (k < fields && def->keys[k] != key) k++;
-    if (k == fields) k = find_field(L, -2, def);
-    if (k < 0)
-      ks_arg_fail(L, arg, "%s has no field %s", def->label, ks_describe(L, lua_gettop(L) - 1));
-    read_field(L, arg, def, k, cells);
-    found |= UINT64_C(1) << k;
-    lua_pop(L, 1);
-  }
-  if (count < fields) read_absent(L, arg, index, def, found, cells);
-}
-
-void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape, uint64_t *cells) {
-  const char *rule = NULL;
-  if (shape->form == KS_RECORD) {
-    if (lua_istable(L, index))
-      read_record(L, arg, index, ks_def_of(shape), cells);
-    else
-      rule = "a table of its fields";
-  } else if (shape->form == KS_SCALAR) {
-    cells[0] = 0;
-    if (!ks_store_element(L, index, cells, shape->types[0])) rule = "a number";
-  } else if (shape->form == KS_TAG) {
-    if (!lua_isnoneornil(L, index) && !(lua_isboolean(L, index) && lua_toboolean(L, index)))
-      rule = "true, since it is a tag";
-  }
-  if (rule)
-    ks_arg_fail(L, arg, "the value of %s must be %s, got %s", ks_def_of(shape)->label, rule,
-                ks_describe(L, index));
+  // A misspelt key leaves a field lacking, so only then is it worth a walk over the keys.
+  if (!lacking) return;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+    if (find_field(L, -2, def) < 0)
+      ks_arg_fail(L, arg, "%s has no field %s", def->label, ks_describe(L, -2));
 }
 
 // A table, its user value, holds the values from 1. A spare box holds the next spare one's number,
@@ -201,7 +176,7 @@ void ks_unbox_rows(lua_State *L, int owner, const ks_store *store, int64_t first
     for (int32_t k = 0; k < group->count; k++) ks_unbox(L, owner, &group->arrays[k], first, count);
 }
 
-void ks_push_cells(lua_State *L, int owner, const ks_column *column, int64_t row) {
+void ks_push_cells(lua_State *L, int owner, const ks_column *column, int64_t row, int into) {
   const ks_shape *shape = column->shape;
   switch (shape->form) {
   case KS_TAG: lua_pushboolean(L, true); break;
@@ -212,10 +187,13 @@ void ks_push_cells(lua_State *L, int owner, const ks_column *column, int64_t row
     lua_remove(L, -2);
     break;
   case KS_RECORD: {
-    uint64_t cells[KS_MAX_FIELDS]; // read now: making the table can run a finaliser
+    uint64_t cells[KS_MAX_FIELDS]; // read now: a finaliser or a __newindex may move the row
     int32_t fields = shape->fields;
     for (int32_t k = 0; k < fields; k++) cells[k] = ks_array_get(&column->arrays[k], row);
-    lua_createtable(L, 0, fields);
+    if (into)
+      lua_pushvalue(L, into);
+    else
+      lua_createtable(L, 0, fields);
     for (int32_t k = 0; k < fields; k++) {
       ks_push_element(L, &cells[k], shape->types[k]);
       lua_setfield(L, -2, ks_def_of(shape)->names[k]);

@@ -168,7 +168,7 @@ static int64_t value_row(lua_State *L, const value_view *view) {
 
 static void push_value(lua_State *L, const value_view *view, int64_t row) {
   static const ks_shape boxed = {.form = KS_BOXED};
-  ks_push_cells(L, HOLDER, &(ks_column){&boxed, (ks_array *)view->array}, row);
+  ks_push_cells(L, HOLDER, &(ks_column){&boxed, (ks_array *)view->array}, row, 0);
 }
 
 static int values_index(lua_State *L) {

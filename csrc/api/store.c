@@ -145,7 +145,7 @@ static int store_read(lua_State *L) {
   const ks_column *column = &holder->store.columns[arg_id(L, 2)];
   int64_t row = arg_row(L, 3, holder);
   if (column->shape)
-    ks_push_cells(L, 1, column, row);
+    ks_push_cells(L, 1, column, row, 0);
   else
     lua_pushnil(L);
   return 1;
@@ -190,7 +190,7 @@ static int store_take_column(lua_State *L) {
   for (bool current = false; !current;) {
     uint64_t epoch = holder->store.epoch;
     lua_settop(L, 3);
-    ks_push_cells(L, 1, column, arg_cell_to_drop(L, holder, column));
+    ks_push_cells(L, 1, column, arg_cell_to_drop(L, holder, column), 0);
     current = epoch == holder->store.epoch;
   }
   store_drop_column(L);

@@ -16,22 +16,30 @@ enum {
   KS_QUERIES,             // the archetypes that each filter matches, by its hash
   KS_WALKS,               // every walk, as weak keys
   KS_IDLE_WALKS,          // a stack of the walks that can be used again
+  KS_FIRST_KEY,           // the names of fields, for ks_def's `keys`
+  KS_LAST_KEY = KS_FIRST_KEY + 511,
 };
 
 typedef struct ks_lua_world {
   ks_world world;
-  int32_t open_walks; // by chunk; it may still count one that was abandoned
+  uintptr_t seal;       // its own address, xor KS_WORLD_SEAL
+  ks_archetype *recent; // where the last spawn went
+  int32_t open_walks;   // by chunk; it may still count one that was abandoned
   int32_t idle_walks, queries;
   uint64_t restores;
 } ks_lua_world;
 
-static inline ks_lua_world *ks_world_self(lua_State *L) {
-  ks_lua_world *self = ks_is_self(L, 1);
-  if (!self) ks_arg_refuse(L, 1, "self", "a world");
+#define KS_WORLD_SEAL ((uintptr_t)UINT64_C(0x6b73776f726c6421))
+
+// As for a buffer: half the calls of a test of the metatable.
+KS_INLINE ks_lua_world *ks_world_self(lua_State *L) {
+  ks_lua_world *self = lua_touserdata(L, 1);
+  if (!self || lua_rawlen(L, 1) != sizeof *self || self->seal != ((uintptr_t)self ^ KS_WORLD_SEAL))
+    ks_arg_refuse(L, 1, "self", "a world");
   return self;
 }
 
-static inline const ks_shape *ks_arg_component(lua_State *L, int arg, const ks_world *world) {
+KS_INLINE const ks_shape *ks_arg_component(lua_State *L, int arg, const ks_world *world) {
   lua_Integer id;
   if (!ks_to_integer(L, arg, &id) || id < 0 || id >= world->component_count)
     ks_arg_refuse(L, arg, "component", "one of this world's components");

@@ -8,50 +8,57 @@
 // where it lies on the Lua stack.
 typedef struct staged {
   ks_set components;
-  int32_t length, boxes;
-  bool accessories;
+  int32_t boxes;
+  bool special; // it has a "value" or an accessory
+  const uint64_t *end;
   uint64_t words[MAX_WORDS];
 } staged;
 
 #define EACH_STAGED(at, values, world)                                                             \
-  for (const uint64_t *at = (values)->words; at < (values)->words + (values)->length;              \
+  for (const uint64_t *at = (values)->words; at < (values)->end;                                   \
        at += 1 + (world)->shapes[*at]->fields)
 
-// The table is argument `arg`, the last on the stack.
-static inline void stage(lua_State *L, int arg, const ks_world *world, staged *values) {
+static _Noreturn void refuse_key(lua_State *L, int arg, int key) {
+  ks_arg_fail(L, arg, "every key must be one of this world's components, got %s",
+              ks_describe(L, key));
+}
+
+// The table is argument `arg`.
+KS_INLINE void stage(lua_State *L, int arg, const ks_world *world, staged *values) {
   values->components = (ks_set){0};
-  values->length = values->boxes = 0;
-  values->accessories = false;
+  values->boxes = 0;
+  values->special = false;
+  values->end = values->words;
   int type = lua_type(L, arg);
   if (type <= LUA_TNIL) return;
   if (type != LUA_TTABLE) ks_arg_refuse(L, arg, "components", "a table of values by component");
 
-  lua_settop(L, arg);
+  uint64_t *at = values->words;
   lua_pushnil(L);
-  for (int key = arg + 1; lua_next(L, arg); lua_settop(L, key)) {
-    lua_Integer id = lua_isinteger(L, key) ? lua_tointeger(L, key) : -1;
-    if (id < 0 || id >= world->component_count)
-      ks_arg_fail(L, arg, "every key must be one of this world's components, got %s",
-                  ks_describe(L, key));
+  for (int key = lua_gettop(L); lua_next(L, arg); lua_settop(L, key)) {
+    if (!lua_isinteger(L, key)) refuse_key(L, arg, key);
+    uint64_t id = (uint64_t)lua_tointeger(L, key);
+    if (id >= (uint64_t)world->component_count) refuse_key(L, arg, key);
     const ks_shape *shape = world->shapes[id];
-    if (values->length + 1 + shape->fields > MAX_WORDS)
+    if (shape->fields >= values->words + MAX_WORDS - at)
       ks_arg_fail(L, arg, "a spawn can name at most %d components and fields in all", MAX_WORDS);
-    uint64_t *at = values->words + values->length;
-    values->length += 1 + shape->fields;
-    at[0] = (uint64_t)id;
+    *at++ = id;
     if (shape->accessory)
-      values->accessories = true;
+      values->special = true;
     else
-      ks_set_add(&values->components, shape->id);
+      ks_set_add(&values->components, (int32_t)id);
     if (shape->form == KS_BOXED) {
       luaL_checkstack(L, LUA_MINSTACK, NULL);
       lua_insert(L, key);
-      at[1] = (uint64_t)key++;
+      *at = (uint64_t)key++;
       values->boxes++;
+      values->special = true;
     } else {
-      ks_read_cells(L, arg, key + 1, shape, at + 1);
+      ks_read_cells(L, arg, key + 1, shape, at);
     }
+    at += shape->fields;
   }
+  values->end = at;
 }
 
 static const ks_shape *missing_accessory(const ks_world *world, const staged *values,
@@ -64,8 +71,8 @@ static const ks_shape *missing_accessory(const ks_world *world, const staged *va
 }
 
 // The archetype, with room for `count` such entities; or NULL, with nil and a message pushed.
-static inline ks_archetype *room_to_spawn(lua_State *L, ks_lua_world *self, const staged *values,
-                                          int64_t count) {
+static ks_archetype *room_to_spawn(lua_State *L, ks_lua_world *self, const staged *values,
+                                   int64_t count) {
   ks_world *world = &self->world;
   for (;;) {
     ks_check_no_walk(L, self, "spawn");
@@ -86,7 +93,7 @@ static inline ks_archetype *room_to_spawn(lua_State *L, ks_lua_world *self, cons
       ks_make_rows(L, archetype, rows);
     } else if (slots > world->slot_room) {
       ks_make_slots(L, world, slots);
-    } else if (values->accessories && (missing = missing_accessory(world, values, archetype))) {
+    } else if (values->special && (missing = missing_accessory(world, values, archetype))) {
       ks_make_accessory(L, archetype, missing);
     } else {
       if (values->boxes) ks_boxes_reserve(L, 1, values->boxes * count);
@@ -107,8 +114,6 @@ static void fill_rows(lua_State *L, const ks_world *world, const staged *values,
     if (shape->form == KS_BOXED) {
       for (int64_t row = first; row < first + count; row++)
         ks_array_set(column->arrays, row, ks_box(L, 1, (int)at[1]));
-    } else if (count == 1) {
-      ks_column_write(column, first, at + 1);
     } else {
       for (int32_t k = 0; k < shape->fields; k++)
         if (at[1 + k]) ks_array_fill(&column->arrays[k], first, count, at[1 + k]);
@@ -116,14 +121,32 @@ static void fill_rows(lua_State *L, const ks_world *world, const staged *values,
   }
 }
 
+// Whether a spawn is of plain numbers, and goes where the last one did with no room to make.
+static inline bool is_routine(const ks_lua_world *self, const staged *values) {
+  const ks_archetype *recent = self->recent;
+  return recent && !values->special && !self->open_walks &&
+         recent->store.count < recent->store.limit &&
+         ks_world_slots_needed(&self->world, 1) <= self->world.slot_room &&
+         ks_set_equal(&recent->components, &values->components);
+}
+
 int ks_world_spawn_one(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
+  ks_world *world = &self->world;
   staged values;
-  stage(L, 2, &self->world, &values);
-  ks_archetype *archetype = room_to_spawn(L, self, &values, 1);
+  stage(L, 2, world, &values);
+  bool routine = is_routine(self, &values);
+  ks_archetype *archetype = routine ? self->recent : room_to_spawn(L, self, &values, 1);
   if (!archetype) return 2;
-  int64_t entity = ks_world_spawn(&self->world, archetype);
-  fill_rows(L, &self->world, &values, &archetype->store, archetype->store.count - 1, 1);
+  self->recent = archetype;
+  int64_t row = archetype->store.count, entity = ks_world_spawn(world, archetype);
+  if (values.special) {
+    fill_rows(L, world, &values, &archetype->store, row, 1);
+  } else {
+    EACH_STAGED(at, &values, world) {
+      ks_column_write(&archetype->store.columns[*at], row, at + 1);
+    }
+  }
   lua_pushinteger(L, entity);
   return 1;
 }
@@ -157,7 +180,7 @@ static _Noreturn void refuse_entity(lua_State *L) {
 }
 
 // An allocation can move or delete the entity, so ask again after one.
-static inline ks_slot *arg_entity(lua_State *L, const ks_world *world) {
+KS_INLINE ks_slot *arg_entity(lua_State *L, const ks_world *world) {
   lua_Integer entity;
   ks_slot *slot = ks_to_integer(L, 2, &entity) ? ks_world_find(world, entity) : NULL;
   if (!slot) refuse_entity(L);
@@ -249,8 +272,10 @@ int ks_world_get(lua_State *L) {
   const ks_world *world = &ks_world_self(L)->world;
   const ks_slot *slot = arg_entity(L, world);
   const ks_column *column = ks_slot_column(slot, ks_arg_component(L, 3, world)->id);
+  int into = lua_type(L, 4);
+  if (into > LUA_TNIL && into != LUA_TTABLE) ks_arg_refuse(L, 4, "into", "a table");
   if (column)
-    ks_push_cells(L, 1, column, slot->row);
+    ks_push_cells(L, 1, column, slot->row, into == LUA_TTABLE ? 4 : 0);
   else
     lua_pushnil(L);
   return 1;

@@ -40,7 +40,7 @@ static bool saved_columns(const ks_archetype *archetype, ks_set *ids) {
   *ids = archetype->components;
   for (const ks_group *group = store->own.next; group; group = group->next)
     if (store->columns[group->accessory->id].shape) ks_set_add(ids, group->accessory->id);
-  return store->count > 0 || ks_set_compare(ids, &archetype->components) != 0;
+  return store->count > 0 || !ks_set_equal(ids, &archetype->components);
 }
 
 static void put_section(writer *out, const ks_store *store, const ks_set *ids) {

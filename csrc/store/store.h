@@ -18,6 +18,9 @@ _Static_assert(KS_MAX_COMPONENTS >= 1 && KS_MAX_COMPONENTS <= 65536, "component 
 #define KS_MAX_BLOCK (INT64_C(16) << 30)
 #define KS_CACHE_LINE 64
 
+// For the steps of a spawn or a delete, where one more call shows in the time.
+#define KS_INLINE static inline __attribute__((always_inline))
+
 typedef enum ks_form { KS_TAG, KS_SCALAR, KS_RECORD, KS_BOXED } ks_form;
 
 // What a component holds. A tag has no field, a scalar one, and a box one u32.
@@ -113,16 +116,16 @@ static inline unsigned char *ks_array_at(const ks_array *array, int64_t row) {
 }
 
 // A cell is an element's bytes, in the low end of a word.
-static inline uint64_t ks_array_get(const ks_array *array, int64_t row) {
+KS_INLINE uint64_t ks_array_get(const ks_array *array, int64_t row) {
   const unsigned char *data = array->data;
   if (array->size == 4) return (uint64_t)ks_load_integer(data + row * 4, KS_U32);
   if (array->size == 8) return (uint64_t)ks_load_integer(data + row * 8, KS_I64);
   return array->size == 1 ? data[row] : (uint64_t)ks_load_integer(data + row * 2, KS_U16);
 }
 
-static inline void ks_array_set(const ks_array *array, int64_t row, uint64_t cell) {
+KS_INLINE void ks_array_set(const ks_array *array, int64_t row, uint64_t cell) {
   unsigned char *data = array->data;
-  if (array->size == 4)
+  if (__builtin_expect(array->size == 4, 1))
     ks_store_bits(data + row * 4, 4, cell);
   else if (array->size == 8)
     ks_store_bits(data + row * 8, 8, cell);
@@ -135,7 +138,7 @@ static inline void ks_array_set(const ks_array *array, int64_t row, uint64_t cel
 void ks_array_fill(const ks_array *array, int64_t first, int64_t count, uint64_t cell);
 
 // Moves the last row's element into `row`, and leaves zero behind it.
-static inline void ks_array_drop(const ks_array *array, int64_t row, int64_t last) {
+KS_INLINE void ks_array_drop(const ks_array *array, int64_t row, int64_t last) {
   ks_array held = *array; // a copy, which the stores below cannot alias
   ks_array_set(&held, row, ks_array_get(&held, last));
   ks_array_set(&held, last, 0);
@@ -145,12 +148,13 @@ static inline ks_array *ks_column_presence(const ks_column *column) {
   return &column->arrays[column->shape->fields];
 }
 
-static inline void ks_column_write(const ks_column *column, int64_t row, const uint64_t *cells) {
-  for (int32_t k = 0, fields = column->shape->fields; k < fields; k++)
-    ks_array_set(&column->arrays[k], row, cells[k]);
+KS_INLINE void ks_column_write(const ks_column *column, int64_t row, const uint64_t *cells) {
+  for (const ks_array *array = column->arrays, *end = ks_column_presence(column); array < end;
+       array++)
+    ks_array_set(array, row, *cells++);
 }
 
-static inline void ks_column_clear(const ks_column *column, int64_t row) {
+KS_INLINE void ks_column_clear(const ks_column *column, int64_t row) {
   for (int32_t k = 0, fields = column->shape->fields; k < fields; k++)
     ks_array_set(&column->arrays[k], row, 0);
 }

@@ -18,7 +18,7 @@ ks_archetype *ks_world_archetype(const ks_world *world, const ks_set *components
   int32_t at = position(world, components);
   if (at == world->archetype_count) return NULL;
   ks_archetype *archetype = world->archetypes[at];
-  return ks_set_compare(&archetype->components, components) == 0 ? archetype : NULL;
+  return ks_set_equal(&archetype->components, components) ? archetype : NULL;
 }
 
 void ks_world_insert(ks_world *world, ks_archetype *archetype) {

@@ -42,6 +42,10 @@ static inline int32_t ks_set_next(const ks_set *set, int32_t id) {
 #define KS_EACH_MEMBER(id, set)                                                                    \
   for (int32_t id = ks_set_next(set, 0); id >= 0; id = ks_set_next(set, id + 1))
 
+static inline bool ks_set_equal(const ks_set *a, const ks_set *b) {
+  return memcmp(a, b, sizeof *a) == 0;
+}
+
 // Orders sets as the numbers that their bits spell.
 static inline int ks_set_compare(const ks_set *a, const ks_set *b) {
   for (int k = KS_SET_WORDS - 1; k >= 0; k--)
@@ -106,7 +110,7 @@ static inline int64_t ks_world_slots_needed(const ks_world *world, int64_t count
 }
 
 // Makes an entity in a zeroed row, which is ready. The index has room.
-static inline int64_t ks_world_spawn(ks_world *world, ks_archetype *archetype) {
+KS_INLINE int64_t ks_world_spawn(ks_world *world, ks_archetype *archetype) {
   int32_t index = world->free;
   uint32_t generation = 1;
   if (index >= 0) {

@@ -22,7 +22,7 @@
 ---@field deleteMany fun(self, list: kessrel.View|kessrel.Entity[]): integer
 ---@field alive fun(self, e: kessrel.Entity): boolean
 ---@field has fun(self, e: kessrel.Entity, c: kessrel.Component): boolean
----@field get fun(self, e: kessrel.Entity, c: kessrel.Component): any
+---@field get fun(self, e: kessrel.Entity, c: kessrel.Component, into?: table): any
 ---@field set fun(self, e: kessrel.Entity, c: kessrel.Component, value: any): true?, string?
 ---@field remove fun(self, e: kessrel.Entity, c: kessrel.Component): true?, string?
 ---@field without fun(self, c: kessrel.Component): kessrel.Term
