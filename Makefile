@@ -98,4 +98,5 @@ clean:
 	rm -rf $(BUILD)
 
 include tools/checks.mk
+include shaders/shaders.mk
 -include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)

@@ -1,8 +1,6 @@
 // The entry point of gl.so, the context that it keeps in the registry, and the embedded shaders.
 #include "api/gl.h"
 
-#include <string.h>
-
 #define CONTEXT "game.sim.gl.context"
 
 typedef struct holder {
@@ -55,6 +53,19 @@ void ks_charge_collector(lua_State *L, int64_t bytes) {
   if (bytes >= 1024 && lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024));
 }
 
+void ks_define_gl_type(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFunction close,
+                       lua_CFunction index) {
+  const luaL_Reg metamethods[] = {{"__gc", close}, {"__close", close}, {NULL, NULL}};
+  ks_push_metatable(L, name, metamethods);
+  lua_newtable(L);
+  luaL_setfuncs(L, methods, 0);
+  lua_pushcfunction(L, close);
+  lua_setfield(L, -2, "close");
+  if (index) lua_pushcclosure(L, index, 1);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
+}
+
 // info() gives the renderer, the version, who made the context, and the largest SSBO block.
 static int gl_info(lua_State *L) {
   ks_need_context(L);
@@ -83,12 +94,23 @@ static int gl_finish(lua_State *L) {
   return 0;
 }
 
+// Pushes the text of each file of shaders/, by its name.
+static void push_shaders(lua_State *L) {
+  lua_newtable(L);
+#define SHADER(name, text)                                                                         \
+  lua_pushliteral(L, text);                                                                        \
+  lua_setfield(L, -2, name);
+#include "shaders.inc"
+}
+
 KS_EXPORT int luaopen_game_sim_gl(lua_State *L) {
   ks_check_version(L);
   if (!get_holder(L)) create_holder(L);
   static const luaL_Reg functions[] = {
       {"info", gl_info}, {"release", gl_release}, {"finish", gl_finish}, {NULL, NULL}};
   luaL_newlib(L, functions);
+  push_shaders(L);
+  lua_setfield(L, -2, "shaders");
 #define OPEN_PART(part) ks_open_gl_##part(L);
   KS_GL_PARTS(OPEN_PART)
   return 1;

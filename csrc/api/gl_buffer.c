@@ -2,8 +2,10 @@
 #include "api/gl.h"
 #include "api/memory.h"
 
+#define GPU_BUFFER "game.sim.gpu.buffer"
+
 static ks_gl_buffer *arg_any_buffer(lua_State *L, int arg, const char *name) {
-  ks_gl_buffer *buffer = luaL_testudata(L, arg, KS_GPU_BUFFER);
+  ks_gl_buffer *buffer = luaL_testudata(L, arg, GPU_BUFFER);
   if (!buffer) ks_arg_refuse(L, arg, name, "a GPU buffer");
   return buffer;
 }
@@ -108,7 +110,7 @@ static int gl_new_buffer(lua_State *L) {
   ks_charge_collector(L, size);
   ks_gl_buffer *buffer = lua_newuserdatauv(L, sizeof *buffer, 0);
   *buffer = (ks_gl_buffer){.size = size, .stride = stride};
-  luaL_setmetatable(L, KS_GPU_BUFFER);
+  luaL_setmetatable(L, GPU_BUFFER);
   ks_need_context(L);
   ks_error error;
   if (!ks_gl_buffer_create(buffer, &error)) ks_raise(L, "%s", error.text);
@@ -116,26 +118,16 @@ static int gl_new_buffer(lua_State *L) {
 }
 
 static int gl_is_buffer(lua_State *L) {
-  lua_pushboolean(L, luaL_testudata(L, 1, KS_GPU_BUFFER) != NULL);
+  lua_pushboolean(L, luaL_testudata(L, 1, GPU_BUFFER) != NULL);
   return 1;
 }
 
 void ks_open_gl_buffer(lua_State *L) {
-  static const luaL_Reg metamethods[] = {
-      {"__gc", buffer_close}, {"__close", buffer_close}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"upload", buffer_upload},
-                                     {"download", buffer_download},
-                                     {"clear", buffer_clear},
-                                     {"bind", buffer_bind},
-                                     {"valid", buffer_valid},
-                                     {"close", buffer_close},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"upload", buffer_upload}, {"download", buffer_download},
+                                     {"clear", buffer_clear},   {"bind", buffer_bind},
+                                     {"valid", buffer_valid},   {NULL, NULL}};
   static const luaL_Reg functions[] = {
       {"newBuffer", gl_new_buffer}, {"isBuffer", gl_is_buffer}, {NULL, NULL}};
-  ks_push_metatable(L, KS_GPU_BUFFER, metamethods);
-  luaL_newlib(L, methods);
-  lua_pushcclosure(L, buffer_index, 1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
+  ks_define_gl_type(L, GPU_BUFFER, methods, buffer_close, buffer_index);
   luaL_setfuncs(L, functions, 0);
 }

@@ -1,11 +1,14 @@
--- The GPU for a script's own use: buffers kept by name, and compute programs over them. It works in
--- the host's context, or makes one, and leaves the host's bindings as it found them.
+-- The GPU for a script's own use: buffers kept by name, compute programs over them, and pictures.
+-- It works in the host's context, or makes one, and leaves the host's bindings as it found them.
 
+local core = require("game.sim.core") -- first, so that another Lua version is told why it fails
+
+local canvas = require("game.sim.gpu.canvas")
 local check = require("game.sim.gpu.check")
-local core = require("game.sim.core")
 local gl = require("game.sim.gpu.native")
+local program = require("game.sim.gpu.program")
 
-local MAX_BYTES = 1 << 30
+local MAX_BYTES = 0x40000000
 
 ---@alias kessrel.Memory kessrel.Buffer|kessrel.View
 
@@ -59,6 +62,49 @@ function gpu.buffer(name, size, stride)
   end
   return buffer
 end
+
+---@param path string
+---@return string?, string?
+local function readFile(path)
+  local file, message = io.open(path, "rb")
+  if not file then return nil, message end
+  local text, reason = file:read("a")
+  file:close()
+  return text, reason and ("%s: %s"):format(path, reason)
+end
+
+--- The script and the line where `source` stands as a long string, if the caller's file has it.
+---@param source string
+---@param caller debuginfo?
+---@return string name, integer line
+local function locate(source, caller)
+  local path = caller and caller.source:match("^@(.*)")
+  local script = (path and readFile(path) or ""):gsub("\r\n", "\n")
+  local at = script:find(source, 1, true)
+  if not (path and at) then return "shader", 1 end
+  return path, select(2, script:sub(1, at - 1):gsub("\n", "")) + 1
+end
+
+--- Compiles a compute shader. It gets K's numbers as #defines, and `struct Unit`.
+---@param source string
+---@param name? string for errors; by default the script's own file and lines
+---@return kessrel.Program
+function gpu.compile(source, name)
+  check.text("gpu.compile: source", source)
+  if name == nil then return program.new({ source }, locate(source, debug.getinfo(2, "S"))) end
+  return program.new({ source }, check.text("gpu.compile: name", name), 1)
+end
+
+--- Compiles the compute shader in a file.
+---@param path string
+---@return kessrel.Program
+function gpu.load(path)
+  local source, message = readFile(check.text("gpu.load: path", path))
+  if not source then error("gpu.load: " .. message, 2) end
+  return program.new({ check.text("gpu.load: " .. path, source) }, path, 1)
+end
+
+gpu.canvas = canvas.new
 
 --- Describes the current context, after making one if there is none.
 ---@return kessrel.GpuInfo

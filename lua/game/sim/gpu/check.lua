@@ -7,11 +7,13 @@ local check = {}
 ---@param rule string
 ---@param value any
 function check.refuse(path, rule, value)
-  local got = type(value)
+  local got = type(value) --[[@as string]]
   if got == "number" or got == "boolean" then
     got = value ~= value and "NaN" or tostring(value)
   elseif got == "string" and #value <= 40 then
     got = ("%q"):format(value)
+  elseif got == "table" and rawlen(value) > 0 then
+    got = ("a list of %d"):format(rawlen(value))
   end
   error(("%s must be %s, got %s"):format(path, rule, got), 0)
 end
@@ -39,6 +41,40 @@ function check.number(path, value, min, max)
     check.refuse(path, ("a number from %g to %g"):format(min, max), value)
   end
   return value + 0.0
+end
+
+--- A string that C will read to its end.
+---@param path string
+---@param value any
+---@return string
+function check.text(path, value)
+  if type(value) ~= "string" then check.refuse(path, "a string", value) end
+  if value:find("\0", 1, true) then
+    error(path .. " must hold no zero byte (is it UTF-16, not UTF-8?)", 0)
+  end
+  return value
+end
+
+--- A checked copy of a list of `count` numbers.
+---@param path string
+---@param value any
+---@param count integer
+---@param min number
+---@param max number
+---@return number[]
+function check.numbers(path, value, count, min, max)
+  if type(value) ~= "table" or #value ~= count then
+    check.refuse(path, ("a list of %d numbers"):format(count), value)
+  end
+  local copy = {}
+  for index = 1, count do
+    local number = value[index]
+    if not (math.type(number) and number >= min and number <= max) then
+      check.number(("%s[%d]"):format(path, index), number, min, max)
+    end
+    copy[index] = number + 0.0
+  end
+  return copy
 end
 
 --- A table with no key but the known ones, so that a misspelt option is not ignored.

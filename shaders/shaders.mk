@@ -1,0 +1,19 @@
+# Embeds the shaders in gl.so, and lints them as the driver will see them.
+
+SHADERS := $(sort $(wildcard shaders/*.comp shaders/*.vert shaders/*.frag shaders/*.glsl))
+
+# Each becomes SHADER("name", "line\n" ...), for csrc/api/gl.c.
+$(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
+	@mkdir -p $(@D)
+	for file in $(SHADERS); do \
+	  echo "SHADER(\"$${file##*/}\","; \
+	  tr -d '\r' <$$file | sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'; \
+	  echo ")"; \
+	done >$@
+
+$(BUILD)/obj/api/gl.o: $(BUILD)/gen/shaders.inc
+
+.PHONY: lint-shaders
+lint: lint-shaders
+lint-shaders: all
+	$(CHECKOUT) $(LUA) tools/lint-shaders.lua $(filter-out %.glsl,$(SHADERS)) $(wildcard examples/*.comp)
