@@ -16,17 +16,11 @@ enum {
   KS_CACHE,     // what has been handed out during this epoch
 };
 
-// The values that reading a record may leave on the stack, to save the calls that would pop them.
-#define KS_LITTER 8
-
 // A shape with its names, whose strings its user value keeps alive.
 typedef struct ks_def {
   ks_shape shape;
   const char *label; // what messages call the component
   const char *names[KS_MAX_FIELDS];
-  // For a world's short record: the user value of the world that holds each name, then a 0. Pushing
-  // a name from there takes two thirds of the time of finding it from its C string.
-  int keys[KS_LITTER + 1];
 } ks_def;
 
 static inline const ks_def *ks_def_of(const ks_shape *shape) { return (const ks_def *)shape; }
@@ -63,35 +57,19 @@ ks_def *ks_push_def(lua_State *L, int arg);
 
 _Noreturn void ks_refuse_value(lua_State *L, int arg, int index, const ks_shape *shape);
 
-// The value at `index` is a number. Only f32, the usual type, is inline.
-uint64_t ks_to_other_cell(lua_State *L, int index, ks_type type);
+// The value at `index` is a number.
+uint64_t ks_to_cell(lua_State *L, int index, ks_type type);
 
-static inline uint64_t ks_to_cell(lua_State *L, int index, ks_type type) {
-  if (type != KS_F32) return ks_to_other_cell(L, index, type);
-  uint32_t cell;
-  ks_store_number(&cell, KS_F32, lua_tonumber(L, index));
-  return cell;
-}
-
-// Converts a record from field `k` on. If that has a key, its value is on top of the stack.
-void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, int32_t k,
-                    uint64_t *cells);
+void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, uint64_t *cells);
 
 // Converts the value at `index`, part of argument `arg`, to a cell per field, or raises. It may run
-// a record's __index, and leave litter. A "value" needs no converting, and its cell is left alone.
+// a record's __index. A "value" needs no converting, and its cell is left alone.
 KS_INLINE void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape,
                              uint64_t *cells) {
   int type = lua_type(L, index);
   if (shape->form == KS_RECORD) {
     if (type != LUA_TTABLE) ks_refuse_value(L, arg, index, shape);
-    const ks_def *def = ks_def_of(shape);
-    int64_t k = 0;
-    for (; def->keys[k]; k++) {
-      lua_getiuservalue(L, 1, def->keys[k]);
-      if (lua_gettable(L, index) != LUA_TNUMBER) break;
-      cells[k] = ks_to_cell(L, -1, shape->types[k]);
-    }
-    if (k < shape->fields) ks_read_record(L, arg, index, def, (int32_t)k, cells);
+    ks_read_record(L, arg, index, ks_def_of(shape), cells);
   } else if (shape->form == KS_SCALAR) {
     if (type != LUA_TNUMBER) ks_refuse_value(L, arg, index, shape);
     cells[0] = ks_to_cell(L, index, shape->types[0]);

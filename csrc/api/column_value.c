@@ -85,18 +85,21 @@ void ks_refuse_value(lua_State *L, int arg, int index, const ks_shape *shape) {
               ks_describe(L, index));
 }
 
-uint64_t ks_to_other_cell(lua_State *L, int index, ks_type type) {
+uint64_t ks_to_cell(lua_State *L, int index, ks_type type) {
+  if (type == KS_F32) {
+    uint32_t narrow;
+    ks_store_number(&narrow, KS_F32, lua_tonumber(L, index));
+    return narrow;
+  }
   uint64_t cell = 0;
   ks_store_element(L, index, &cell, type);
   return cell;
 }
 
-void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, int32_t k,
-                    uint64_t *cells) {
+void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, uint64_t *cells) {
   bool lacking = false;
-  for (int32_t first = k; k < def->shape.fields; k++) {
-    if (k > first || !def->keys[k]) lua_getfield(L, index, def->names[k]);
-    int type = lua_type(L, -1);
+  for (int32_t k = 0; k < def->shape.fields; k++) {
+    int type = lua_getfield(L, index, def->names[k]);
     if (type != LUA_TNUMBER && type != LUA_TNIL)
       ks_arg_fail(L, arg, "field %s of %s must be a number, got %s", def->names[k], def->label,
                   ks_describe(L, -1));

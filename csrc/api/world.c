@@ -23,28 +23,6 @@ static const char *push_signature(lua_State *L, const ks_def *def) {
   return lua_tostring(L, -1);
 }
 
-// The user value of the world that holds the name on top of the stack, or 0 if all are taken.
-static int find_key(lua_State *L) {
-  for (int key = KS_FIRST_KEY; key <= KS_LAST_KEY; key++) {
-    bool fits = lua_getiuservalue(L, 1, key) == LUA_TNIL || lua_rawequal(L, -1, -2);
-    lua_pop(L, 1);
-    if (!fits) continue;
-    lua_pushvalue(L, -1);
-    lua_setiuservalue(L, 1, key);
-    return key;
-  }
-  return 0;
-}
-
-// The names of the fields are in the table on top of the stack.
-static void find_keys(lua_State *L, ks_def *def) {
-  for (int32_t k = 0; def->shape.form == KS_RECORD && k < def->shape.fields && k < KS_LITTER; k++) {
-    lua_rawgeti(L, -1, k + 1);
-    def->keys[k] = find_key(L);
-    lua_pop(L, 1);
-  }
-}
-
 static int define(lua_State *L, bool accessory) {
   ks_world *world = &ks_world_self(L)->world;
   size_t size;
@@ -58,7 +36,6 @@ static int define(lua_State *L, bool accessory) {
   lua_getiuservalue(L, 4, 1);
   def->shape.signature = push_signature(L, def);
   lua_setfield(L, -2, "signature");
-  find_keys(L, def);
 
   lua_getiuservalue(L, 1, KS_NAMES);
   if (lua_getfield(L, -1, name) != LUA_TNIL)
@@ -154,35 +131,7 @@ static int64_t arg_capacity(lua_State *L) {
 }
 
 static int world_new(lua_State *L) {
-  int64_t capacity = arg_capacity(L);
-  lua_settop(L, 0);
-  ks_lua_world *self = lua_newuserdatauv(L, sizeof *self, KS_LAST_KEY);
-  memset(self, 0, sizeof *self);
-  self->world.capacity = capacity;
-  self->world.free = -1;
-  ks_push_boxes(L);
-  lua_setiuservalue(L, 1, KS_BOXES);
-  for (int table = KS_KEPT; table <= KS_IDLE_WALKS; table++) {
-    lua_newtable(L);
-    if (table == KS_WALKS) {
-      lua_createtable(L, 0, 1);
-      lua_pushliteral(L, "k");
-      lua_setfield(L, -2, "__mode");
-      lua_setmetatable(L, -2);
-    }
-    lua_setiuservalue(L, 1, table);
-  }
-  lua_pushvalue(L, 1);
-  ks_keep(L, 1, self);
-  self->seal = (uintptr_t)self ^ KS_WORLD_SEAL;
-  luaL_setmetatable(L, KS_WORLD);
-  return 1;
-}
-
-void ks_open_world(lua_State *L) {
-  static const luaL_Reg none[] = {{NULL, NULL}};
-  static const luaL_Reg methods[] = {{"spawn", ks_world_spawn_one},
-                                     {"delete", ks_world_delete_one},
+  static const luaL_Reg methods[] = {{"delete", ks_world_delete_one},
                                      {"set", ks_world_set},
                                      {"remove", ks_world_remove},
                                      {"get", ks_world_get},
@@ -200,9 +149,44 @@ void ks_open_world(lua_State *L) {
                                      {"snapshot", world_snapshot},
                                      {"restore", world_restore},
                                      {NULL, NULL}};
+  int64_t capacity = arg_capacity(L);
+  lua_settop(L, 0);
+  ks_lua_world *self = lua_newuserdatauv(L, sizeof *self, KS_IDLE_WALKS);
+  memset(self, 0, sizeof *self);
+  self->world.capacity = capacity;
+  self->world.free = -1;
+  ks_push_boxes(L);
+  lua_setiuservalue(L, 1, KS_BOXES);
+  for (int table = KS_KEPT; table <= KS_IDLE_WALKS; table++) {
+    lua_newtable(L);
+    if (table == KS_WALKS) {
+      lua_createtable(L, 0, 1);
+      lua_pushliteral(L, "k");
+      lua_setfield(L, -2, "__mode");
+      lua_setmetatable(L, -2);
+    }
+    lua_setiuservalue(L, 1, table);
+  }
+  lua_pushvalue(L, 1);
+  ks_keep(L, 1, self);
+
+  lua_createtable(L, 0, 64); // sparse, so that a method is found at the first probe
+  lua_pushvalue(L, 1);
+  luaL_setfuncs(L, methods, 1);
+  ks_push_spawn(L);
+  lua_setfield(L, -2, "spawn");
+  self->methods = lua_topointer(L, -1);
+  lua_pushvalue(L, -1);
+  ks_keep(L, 1, self->methods);
+  luaL_setmetatable(L, KS_WORLD);
+  return 1;
+}
+
+void ks_open_world(lua_State *L) {
+  static const luaL_Reg none[] = {{NULL, NULL}};
   static const luaL_Reg functions[] = {{"new", world_new}, {NULL, NULL}};
   ks_define_chunk(L);
   ks_define_walk(L);
-  ks_define_class(L, KS_WORLD, none, methods);
+  ks_define_class(L, KS_WORLD, none, NULL);
   luaL_newlib(L, functions);
 }

@@ -1,4 +1,4 @@
-// What the bindings of game.sim.world share. In each of its methods the world is argument 1.
+// What the bindings of game.sim.world share. In each method the world's userdata is argument 1.
 //
 // A call that changes the world has three steps. It converts its values, which can run an __index.
 // It makes room, which can run a finaliser, and looks again after every allocation. Then it makes
@@ -16,26 +16,38 @@ enum {
   KS_QUERIES,             // the archetypes that each filter matches, by its hash
   KS_WALKS,               // every walk, as weak keys
   KS_IDLE_WALKS,          // a stack of the walks that can be used again
-  KS_FIRST_KEY,           // the names of fields, for ks_def's `keys`
-  KS_LAST_KEY = KS_FIRST_KEY + 511,
 };
+
+// The most fields of a record that a spawn can read directly.
+#define KS_MAX_KEYS 15
 
 typedef struct ks_lua_world {
   ks_world world;
-  uintptr_t seal;       // its own address, xor KS_WORLD_SEAL
-  ks_archetype *recent; // where the last spawn went
-  int32_t open_walks;   // by chunk; it may still count one that was abandoned
+  const void *methods; // the table that a script holds
+  int32_t open_walks;  // by chunk; it may still count one that was abandoned
   int32_t idle_walks, queries;
   uint64_t restores;
+
+  // For world_spawn.c.
+  ks_archetype *recent; // where the last spawn went
+  int32_t wary;         // spawns to go before the next bet on it
+  int32_t key_count;
+  uint8_t keys[KS_MAX_COMPONENTS][KS_MAX_KEYS + 1]; // the upvalue of each field's name, then a 0
 } ks_lua_world;
 
-#define KS_WORLD_SEAL ((uintptr_t)UINT64_C(0x6b73776f726c6421))
+// A script holds a table of closures over the world's userdata, since Lua finds a method there
+// sooner than through an __index.
+KS_INLINE ks_lua_world *ks_world_check_self(lua_State *L) {
+  ks_lua_world *self = lua_touserdata(L, lua_upvalueindex(1));
+  if (lua_topointer(L, 1) != self->methods)
+    ks_arg_refuse(L, 1, "self", "the world that has this method");
+  return self;
+}
 
-// As for a buffer: half the calls of a test of the metatable.
+// Also puts the userdata in the table's place, as argument 1.
 KS_INLINE ks_lua_world *ks_world_self(lua_State *L) {
-  ks_lua_world *self = lua_touserdata(L, 1);
-  if (!self || lua_rawlen(L, 1) != sizeof *self || self->seal != ((uintptr_t)self ^ KS_WORLD_SEAL))
-    ks_arg_refuse(L, 1, "self", "a world");
+  ks_lua_world *self = ks_world_check_self(L);
+  lua_copy(L, lua_upvalueindex(1), 1);
   return self;
 }
 
@@ -72,9 +84,11 @@ int ks_world_without(lua_State *L);
 void ks_define_chunk(lua_State *L);
 void ks_push_chunk(lua_State *L, int owner, const ks_archetype *archetype, uint64_t epoch);
 
-// world_entity.c
-int ks_world_spawn_one(lua_State *L);
+// world_spawn.c
+void ks_push_spawn(lua_State *L);
 int ks_world_spawn_many(lua_State *L);
+
+// world_entity.c
 int ks_world_delete_one(lua_State *L);
 int ks_world_delete_many(lua_State *L);
 int ks_world_alive(lua_State *L);

@@ -46,7 +46,10 @@ ks_archetype *ks_make_archetype(lua_State *L, ks_world *world, const ks_set *com
   KS_EACH_MEMBER(id, components) { fields += world->shapes[id]->fields; }
   ks_holder *holder = ks_push_holder(L, world->capacity, fields);
   holder->archetype.components = *components;
-  KS_EACH_MEMBER(id, components) { ks_store_add_column(&holder->store, world->shapes[id]); }
+  KS_EACH_MEMBER(id, components) {
+    ks_store_add_column(&holder->store, world->shapes[id]);
+    holder->archetype.component_count++;
+  }
   for (int shared = KS_BOXES; shared <= KS_KEPT; shared++) {
     lua_getiuservalue(L, 1, shared);
     lua_setiuservalue(L, -2, shared);

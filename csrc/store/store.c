@@ -116,6 +116,8 @@ void ks_store_prepare(ks_store *store, int64_t rows) {
   store->limit = store->ready;
 }
 
+void ks_store_clear_next(ks_store *store) { zero(&store->own, store->count, 1); }
+
 void ks_store_empty(ks_store *store) {
   store->epoch++;
   store->count = store->limit = store->ready = 0;

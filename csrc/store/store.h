@@ -99,6 +99,9 @@ int64_t ks_store_bytes(const ks_store *store);
 // Makes at least `rows` rows of a claimed store ready. They are within its capacity.
 void ks_store_prepare(ks_store *store, int64_t rows);
 
+// Zeroes the row after the last, which is ready, when it was written but will not be reserved.
+void ks_store_clear_next(ks_store *store);
+
 // Removes every row and hides the accessories. The blocks stay.
 void ks_store_empty(ks_store *store);
 
@@ -149,9 +152,9 @@ static inline ks_array *ks_column_presence(const ks_column *column) {
 }
 
 KS_INLINE void ks_column_write(const ks_column *column, int64_t row, const uint64_t *cells) {
-  for (const ks_array *array = column->arrays, *end = ks_column_presence(column); array < end;
-       array++)
-    ks_array_set(array, row, *cells++);
+  const ks_array *arrays = column->arrays;
+  int64_t fields = column->shape->fields;
+  for (int64_t k = 0; k < fields; k++) ks_array_set(&arrays[k], row, cells[k]);
 }
 
 KS_INLINE void ks_column_clear(const ks_column *column, int64_t row) {

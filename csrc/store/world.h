@@ -57,6 +57,7 @@ static inline int ks_set_compare(const ks_set *a, const ks_set *b) {
 typedef struct ks_archetype {
   ks_store store;
   ks_set components; // no accessory is among them
+  int32_t component_count;
 } ks_archetype;
 
 typedef struct ks_slot {

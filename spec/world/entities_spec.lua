@@ -60,6 +60,13 @@ describe("game.sim.world", function()
     end
     local e = w:spawn(values)
     for id = 8, 80 do assert.same(values[id], w:get(e, id)) end
+    for id = 8, 80 do
+      for _ = 1, 20 do
+        local one = w:spawn({ [id] = values[id] })
+        assert.same(values[id], w:get(one, id))
+        w:delete(one)
+      end
+    end
     for id = 81, 200 do values[w:component("c" .. id)] = true end
     raises("at most 1024 components and fields", w.spawn, w, values)
   end)
@@ -69,6 +76,31 @@ describe("game.sim.world", function()
     assert.same(full(), all(e))
     assert.same({ true, false }, { w:has(e, C.Enemy), w:has(e, C.Velocity) })
     assert.same({}, all(w:spawn()))
+  end)
+
+  it("gives a spawn the same values whatever was spawned before it", function()
+    local usual = { [C.Position] = { x = 1, z = 2 }, [C.Health] = 3, [C.Enemy] = true }
+    w = worlds.new(2000)
+    for c, odd in pairs({
+      [C.Position] = { x = 7, z = 0 }, [C.Velocity] = { x = 8, z = 9 }, [C.Burning] = 4,
+      [C.Name] = "name",
+    }) do
+      local values = { [C.Position] = { x = 1, z = 2 }, [C.Health] = 3, [C.Enemy] = true }
+      values[c] = odd
+      for _, unusual in ipairs({ values, { [C.Position] = { x = 5, z = 6 } } }) do
+        for _ = 1, 40 do assert.same(usual, all(w:spawn(usual))) end
+        assert.same(unusual, all(w:spawn(unusual)))
+        -- Its values must not be left in the next row of the usual archetype.
+        local chunk, row = w:spawnMany(2, { [C.Position] = {}, [C.Health] = 0, [C.Enemy] = true })
+        assert.same({ 0, 0 }, { chunk:column(C.Position).x[row], chunk:column(C.Health)[row] })
+      end
+    end
+    for c, bad in pairs({ [C.Position] = { x = 1, z = "2" }, [C.Health] = "3", [C.Enemy] = 1 }) do
+      for _ = 1, 40 do w:spawn(usual) end
+      local values = { [C.Position] = { x = 1, z = 2 }, [C.Health] = 3, [C.Enemy] = true }
+      values[c] = bad
+      raises("must be", w.spawn, w, values)
+    end
   end)
 
   it("takes a record's missing fields from its __index, or as 0", function()
@@ -137,7 +169,9 @@ describe("game.sim.world", function()
       assert.is_true(w:alive(e + 0.0))
       raises("entity must be an integer, got nil", w.alive, w, nil)
       raises("entity must be an integer", w.delete, w, tostring(e))
-      raises("self must be a world", w.alive, io.stdout, e)
+      raises("self must be the world", w.alive, io.stdout, e)
+    raises("self must be the world", w.alive, worlds.new(1), e)
+    raises("self must be the world", w.spawn)
     end)
   end)
 
@@ -278,6 +312,25 @@ describe("game.sim.world", function()
       assert.is_nil(next(weak))
     end)
   end
+
+  it("raises when memory runs out, changes nothing and goes on", function()
+    -- AddressSanitizer needs far more address space than any limit would leave it.
+    local limit = (os.getenv("LD_PRELOAD") or ""):find("asan")
+      and "ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=300"
+      or "ulimit -v 400000;"
+    local status, output = helpers.runLua([[
+      local w, wide = require("game.sim.world").new({ capacity = 1 << 20 }), {}
+      for k = 1, 64 do wide[k] = { "f" .. k, "f64" } end
+      local Wide, Extra = w:component("Wide", wide), w:accessory("Extra", wide)
+      local e = w:spawn()
+      local before = w:snapshot()
+      for _, c in ipairs({ Wide, Extra }) do
+        print(select(2, pcall(w.spawn, w, { [c] = {} })), select(2, pcall(w.set, w, e, c, {})))
+      end
+      print(w:snapshot() == before, w:alive(w:spawn()))]], limit)
+    assert.equal(0, status)
+    assert.equal(("not enough memory\tnot enough memory\n"):rep(2) .. "true\ttrue\n", output)
+  end)
 
   it("goes on after the module is reloaded", function()
     local e = w:spawn(full())
