@@ -95,13 +95,17 @@ void ks_unbox(lua_State *L, int owner, const ks_array *array, int64_t first, int
 void ks_unbox_rows(lua_State *L, int owner, const ks_store *store, int64_t first, int64_t count);
 
 // Writes what ks_read_cells gave for the value at `index`. A "value" has a box reserved.
-static inline void ks_write_cells(lua_State *L, int owner, const ks_column *column, int64_t row,
-                                  int index, uint64_t *cells) {
-  if (column->shape->form == KS_BOXED) {
+KS_INLINE void ks_write_cells(lua_State *L, int owner, const ks_column *column, int64_t row,
+                              int index, const uint64_t *cells) {
+  const ks_shape *shape = column->shape;
+  if (shape->form == KS_SCALAR) {
+    ks_array_set(column->arrays, row, cells[0]);
+  } else if (shape->form == KS_RECORD) {
+    ks_column_write(column, row, cells);
+  } else if (shape->form == KS_BOXED) {
     ks_unbox(L, owner, column->arrays, row, 1);
-    cells[0] = ks_box(L, owner, index);
+    ks_array_set(column->arrays, row, ks_box(L, owner, index));
   }
-  ks_column_write(column, row, cells);
 }
 
 static inline void ks_clear_cells(lua_State *L, int owner, const ks_column *column, int64_t row) {
