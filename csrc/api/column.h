@@ -55,28 +55,12 @@ static inline ks_holder *ks_to_holder(lua_State *L, int index) {
 // the stack, which it replaces.
 ks_def *ks_push_def(lua_State *L, int arg);
 
-_Noreturn void ks_refuse_value(lua_State *L, int arg, int index, const ks_shape *shape);
-
 // The value at `index` is a number.
 uint64_t ks_to_cell(lua_State *L, int index, ks_type type);
 
-void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, uint64_t *cells);
-
 // Converts the value at `index`, part of argument `arg`, to a cell per field, or raises. It may run
 // a record's __index. A "value" needs no converting, and its cell is left alone.
-KS_INLINE void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape,
-                             uint64_t *cells) {
-  int type = lua_type(L, index);
-  if (shape->form == KS_RECORD) {
-    if (type != LUA_TTABLE) ks_refuse_value(L, arg, index, shape);
-    ks_read_record(L, arg, index, ks_def_of(shape), cells);
-  } else if (shape->form == KS_SCALAR) {
-    if (type != LUA_TNUMBER) ks_refuse_value(L, arg, index, shape);
-    cells[0] = ks_to_cell(L, index, shape->types[0]);
-  } else if (shape->form == KS_TAG && type > LUA_TNIL) {
-    if (type != LUA_TBOOLEAN || !lua_toboolean(L, index)) ks_refuse_value(L, arg, index, shape);
-  }
-}
+void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape, uint64_t *cells);
 
 // `owner` is the index of a holder or a world, here and below. A record goes into the table at
 // `into`, or into a new one if that is 0.

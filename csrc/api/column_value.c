@@ -77,7 +77,7 @@ ks_def *ks_push_def(lua_State *L, int arg) {
   return def;
 }
 
-void ks_refuse_value(lua_State *L, int arg, int index, const ks_shape *shape) {
+static _Noreturn void refuse_value(lua_State *L, int arg, int index, const ks_shape *shape) {
   const char *rule = shape->form == KS_RECORD   ? "a table of its fields"
                      : shape->form == KS_SCALAR ? "a number"
                                                 : "true, since it is a tag";
@@ -96,7 +96,7 @@ uint64_t ks_to_cell(lua_State *L, int index, ks_type type) {
   return cell;
 }
 
-void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, uint64_t *cells) {
+static void read_record(lua_State *L, int arg, int index, const ks_def *def, uint64_t *cells) {
   bool lacking = false;
   for (int32_t k = 0; k < def->shape.fields; k++) {
     int type = lua_getfield(L, index, def->names[k]);
@@ -112,6 +112,19 @@ void ks_read_record(lua_State *L, int arg, int index, const ks_def *def, uint64_
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
     if (find_field(L, -2, def) < 0)
       ks_arg_fail(L, arg, "%s has no field %s", def->label, ks_describe(L, -2));
+}
+
+void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape, uint64_t *cells) {
+  int type = lua_type(L, index);
+  if (shape->form == KS_RECORD) {
+    if (type != LUA_TTABLE) refuse_value(L, arg, index, shape);
+    read_record(L, arg, index, ks_def_of(shape), cells);
+  } else if (shape->form == KS_SCALAR) {
+    if (type != LUA_TNUMBER) refuse_value(L, arg, index, shape);
+    cells[0] = ks_to_cell(L, index, shape->types[0]);
+  } else if (shape->form == KS_TAG && type > LUA_TNIL) {
+    if (type != LUA_TBOOLEAN || !lua_toboolean(L, index)) refuse_value(L, arg, index, shape);
+  }
 }
 
 // A table, its user value, holds the values from 1. A spare box holds the next spare one's number,

@@ -130,7 +130,6 @@ static int store_set_component(lua_State *L) {
   const ks_holder *holder = self(L);
   const ks_column *column = arg_column(L, holder);
   uint64_t cells[KS_MAX_FIELDS];
-  cells[0] = 0;
   lua_settop(L, 4);
   ks_read_cells(L, 4, 4, column->shape, cells);
   int64_t row = arg_row(L, 3, holder); // only now, since an __index may have changed the rows

@@ -160,7 +160,6 @@ int ks_world_set(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   const ks_shape *shape = ks_arg_component(L, 3, &self->world);
   uint64_t cells[KS_MAX_FIELDS];
-  cells[0] = 0;
   ks_read_cells(L, 4, 4, shape, cells);
   if (shape->form == KS_BOXED) lua_settop(L, 4);
   for (;;) {
