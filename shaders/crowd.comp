@@ -11,6 +11,7 @@ layout(std430) buffer Rows { uint rows[]; };
 // The left, right, lower and upper planes, facing inward. Hosts differ on what depth means, so the
 // near and far planes are left to clipping.
 uniform vec4 planes[4];
+uniform uint casteCount;
 uniform float shadowLength; // of something 1 m high
 uniform vec2 levelPixels;   // the least size on screen for the near level, and for the middle one
 
@@ -23,10 +24,11 @@ uint bucketOf(Unit unit) {
   vec4 inside = vec4(dot(planes[0], position), dot(planes[1], position), dot(planes[2], position),
                      dot(planes[3], position));
   float margin = caste.reach * (1.0 + shadowLength) + caste.size * LUNGE;
-  if (caste.bucket < 0.0 || !all(greaterThanEqual(inside, vec4(-margin)))) return HIDDEN;
+  if (caste.index < 0.0 || !all(greaterThanEqual(inside, vec4(-margin)))) return HIDDEN;
 
   float pixels = pixelsAcross(position.xyz, caste.size);
-  return uint(caste.bucket) + uint(pixels < levelPixels.x) + uint(pixels < levelPixels.y);
+  uint level = uint(pixels < levelPixels.x) + uint(pixels < levelPixels.y);
+  return level * casteCount + uint(caste.index);
 }
 
 void main() {

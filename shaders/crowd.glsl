@@ -1,5 +1,6 @@
 // What the crowd's three compute passes share. Together they are a stable counting sort of one
-// range of slots into buckets, one for each caste at each level of detail:
+// range of slots into buckets, one for each caste at the near level of detail, then the same for the
+// middle and the far:
 //
 //   crowd.comp        picks each slot's bucket, and sets the slot's bit in that bucket's row
 //   crowd_count.comp  counts the bits before each word of a row, and fills in the draw commands
@@ -8,12 +9,11 @@
 // Setting bits and adding give one result in any order, so the same state gives the same image.
 // Taking places with atomicAdd would reorder the units from frame to frame.
 
-const uint LEVELS = 3u;
 const uint HIDDEN = 0xffffffffu;
 
-// By kind. `bucket` is that of its nearest level, or -1 if the table has no such caste.
+// By kind. `index` is its place among the table's castes, or -1 if it is not one of them.
 struct Caste {
-  float bucket;
+  float index;
   float size;   // its largest extent
   float reach;  // no vertex is farther from the unit's position, in any pose
   float flank;  // half its width

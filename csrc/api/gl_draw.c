@@ -31,7 +31,7 @@ static ks_gl_attribute arg_attribute(lua_State *L, int arg) {
 // draw(program, pass, count, instances, indices, commands, offset, ...) takes a ks_gl_draw. Each
 // attribute follows as buffer, type, count, offset, stride, instanced.
 static int gl_draw(lua_State *L) {
-  static const char *const passes[] = {"backdrop", "solid", "glaze", "overlay", NULL};
+  static const char *const passes[] = {"backdrop", "solid", "blended", "glaze", "overlay", NULL};
   ks_gl_draw draw = {
       .program = ks_arg_program(L, 1),
       .pass = (ks_gl_pass)luaL_checkoption(L, 2, NULL, passes),

@@ -38,12 +38,12 @@ static settings exchange(settings next) {
 }
 
 static settings settings_of(ks_gl_pass pass) {
-  bool in_scene = pass == KS_GL_SOLID || pass == KS_GL_GLAZE;
+  bool in_scene = pass != KS_GL_BACKDROP && pass != KS_GL_OVERLAY;
   return (settings){
       .depth_test = in_scene,
-      .depth_write = pass == KS_GL_SOLID,
+      .depth_write = in_scene && pass != KS_GL_GLAZE,
       .cull = in_scene,
-      .blend = pass == KS_GL_GLAZE || pass == KS_GL_OVERLAY,
+      .blend = pass != KS_GL_BACKDROP && pass != KS_GL_SOLID,
       .cull_face = GL_BACK,
       .front_face = GL_CCW,
       .equation = {GL_FUNC_ADD, GL_FUNC_ADD},

@@ -10,8 +10,9 @@
 typedef enum ks_gl_pass {
   KS_GL_BACKDROP, // covers what is there
   KS_GL_SOLID,    // tests and writes depth
-  KS_GL_GLAZE,    // tests depth, and blends a colour that is premultiplied by its alpha
-  KS_GL_OVERLAY,  // blends the same way, over everything
+  KS_GL_BLENDED,  // does so too, and blends a colour that is premultiplied by its alpha
+  KS_GL_GLAZE,    // tests depth and blends, but hides nothing
+  KS_GL_OVERLAY,  // blends over everything
 } ks_gl_pass;
 
 // Integer types reach the shader as 0 to 1, or -1 to 1.

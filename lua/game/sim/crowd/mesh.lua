@@ -25,6 +25,7 @@ local STILL, GREY = { 0, 0, 0 }, { 0.7, 0.7, 0.7 }
 ---@field size number its largest extent
 ---@field reach number how far from the origin a vertex can be
 ---@field flank number half its width
+---@field top number its greatest y
 
 local mesh = { LAYOUT = "f32x3 f32x3 f32x3 i8x4 u8x4", STRIDE = 44 }
 
@@ -93,7 +94,7 @@ local function packVertex(v, normal)
 end
 
 ---@param corners kessrel.Vertex[]
----@return number size, number reach, number flank
+---@return kessrel.PackedMesh
 local function measure(corners)
   local low, high, reach = { FAR, FAR, FAR }, { -FAR, -FAR, -FAR }, 0.0
   for _, v in ipairs(corners) do
@@ -103,7 +104,10 @@ local function measure(corners)
     reach = math.max(reach, length(v) + 1.5 * length(v.gait) + length(v.strike))
   end
   local width = high[1] - low[1]
-  return math.max(width, high[2] - low[2], high[3] - low[3], 1e-3), reach + width / 2, width / 2
+  return {
+    size = math.max(width, high[2] - low[2], high[3] - low[3], 1e-3),
+    reach = reach + width / 2, flank = width / 2, top = high[2], vertices = "", indices = "",
+  }
 end
 
 ---@param path string the argument, for errors
@@ -122,11 +126,21 @@ function mesh.pack(path, given)
       indices[at] = seen[bytes]
     end
   end
-  local size, reach, flank = measure(corners)
-  return {
-    vertices = table.concat(vertices), indices = table.concat(indices),
-    size = size, reach = reach, flank = flank,
-  }
+  local packed = measure(corners)
+  packed.vertices, packed.indices = table.concat(vertices), table.concat(indices)
+  return packed
+end
+
+--- The vertices and indices of a mesh with the shadow of shaders/crowd_far.vert before it.
+---@param packed kessrel.PackedMesh
+---@return string vertices, string indices
+function mesh.withShadow(packed)
+  local function corner(x, y)
+    return packVertex({ x, y, 0, gait = STILL, strike = STILL, color = STILL }, "\0\0\0\127")
+  end
+  local first, flank = #packed.vertices // mesh.STRIDE, packed.flank
+  return packed.vertices .. corner(-flank, 0) .. corner(flank, 0) .. corner(0, packed.top),
+    string.pack("<I4I4I4", first, first + 1, first + 2) .. packed.indices
 end
 
 return mesh

@@ -1,5 +1,5 @@
 -- The crowd's work on the GPU: its buffers, the compute passes that cull the units and sort them by
--- mesh (shaders/crowd.glsl says how), and the two indirect draws that follow.
+-- mesh (shaders/crowd.glsl says how), and the indirect draws that follow.
 
 local K = require("game.shared")
 local buffer = require("game.sim.buffer")
@@ -11,21 +11,21 @@ local MAX_KIND, LEVELS = 255, 3
 
 -- The structs of the shaders.
 local CASTE_STRIDE, COMMAND_STRIDE, POSE_STRIDE = 16, 20, 32
-local POSE_LAYOUT = "f32x3 u8x4 i16x4 f16x4"
+local COMMAND, POSE_LAYOUT = "<I4I4I4I4I4", "f32x3 u8x4 i16x4 f16x4"
 
 -- A range starts on a multiple of ALIGNMENT bytes, and is at most 65,535 work groups of 128 slots.
 local ALIGNMENT, MAX_RANGE = 256, 1 << 22
 
 ---@class kessrel.Passes
 ---@field units kessrel.Units
----@field kinds integer[] caste c, from 0, has the buckets from c * LEVELS
+---@field kinds integer[]
 ---@field meshes table<integer, kessrel.PackedMesh[]> by kind and level
 ---@field buckets integer
 ---@field commandBytes integer from one range's draw commands to the next's
 ---@field range integer the most slots to a pass
 ---@field work table? the programs, and the buffers that pass between them
 ---@field art table? the meshes, as buffers
----@field commands string the draw commands of one range, with no instances yet
+---@field commands table<boolean, string> a range's draw commands, empty, with shadows and without
 local Passes = {}
 Passes.__index = Passes
 
@@ -41,6 +41,12 @@ function Passes.new(units, kinds, meshes)
     units = units, kinds = kinds, meshes = meshes, buckets = buckets,
     commandBytes = ceiling(buckets * COMMAND_STRIDE, ALIGNMENT) * ALIGNMENT,
   }, Passes)
+end
+
+---@param bucket integer from 1
+---@return integer kind, integer level
+function Passes:bucket(bucket)
+  return self.kinds[(bucket - 1) % #self.kinds + 1], (bucket - 1) // #self.kinds + 1
 end
 
 ---@param objects table?
@@ -69,7 +75,8 @@ function Passes:createWork()
     count = program.embedded({ "crowd_count.comp" }),
     pose = program.embedded({ "crowd_pose.comp" }),
     body = program.embedded({ "crowd.vert", "crowd.frag" }),
-    shadow = program.embedded({ "shadow.vert", "plain.frag" }),
+    far = program.embedded({ "crowd_far.vert", "plain.frag" }),
+    shadow = program.embedded({ "crowd_shadow.vert", "plain.frag" }),
     buckets = gpu.buffer(nil, range * 4),
     rows = gpu.buffer(nil, rowBytes),
     before = gpu.buffer(nil, rowBytes),
@@ -79,21 +86,28 @@ function Passes:createWork()
 end
 
 function Passes:createArt()
-  local vertices, indices, commands, castes = {}, {}, {}, {}
-  local vertexCount, indexCount = 0, 0
+  local castes = {}
   for kind = 0, MAX_KIND do castes[kind + 1] = string.pack("<ffff", -1, 1, 1, 1) end
-  for _, kind in ipairs(self.kinds) do
-    local levels, reach = self.meshes[kind], 0.0
-    for _, level in ipairs(levels) do reach = math.max(reach, level.reach) end
-    castes[kind + 1] = string.pack("<ffff", #commands, levels[1].size, reach, levels[1].flank)
-    for _, level in ipairs(levels) do
-      local count = #level.indices // 4
-      commands[#commands + 1] = string.pack("<I4I4I4I4I4", count, 0, indexCount, vertexCount, 0)
-      vertices[#commands], indices[#commands] = level.vertices, level.indices
-      vertexCount, indexCount = vertexCount + #level.vertices // mesh.STRIDE, indexCount + count
-    end
+  for index, kind in ipairs(self.kinds) do
+    local near, middle, far = table.unpack(self.meshes[kind])
+    local reach = math.max(near.reach, middle.reach, far.reach)
+    castes[kind + 1] = string.pack("<ffff", index - 1, near.size, reach, near.flank)
   end
-  self.commands, self.art = table.concat(commands), {
+
+  local vertices, indices, shadowed, bare = {}, {}, {}, {}
+  local firstVertex, firstIndex = 0, 0
+  for bucket = 1, self.buckets do
+    local kind, level = self:bucket(bucket)
+    local packed = self.meshes[kind][level]
+    vertices[bucket], indices[bucket] = packed.vertices, packed.indices
+    if level == LEVELS then vertices[bucket], indices[bucket] = mesh.withShadow(packed) end
+    local count, body = #indices[bucket] // 4, #packed.indices // 4
+    shadowed[bucket] = string.pack(COMMAND, count, 0, firstIndex, firstVertex, 0)
+    bare[bucket] = string.pack(COMMAND, body, 0, firstIndex + count - body, firstVertex, 0)
+    firstVertex, firstIndex = firstVertex + #vertices[bucket] // mesh.STRIDE, firstIndex + count
+  end
+  self.commands = { [true] = table.concat(shadowed), [false] = table.concat(bare) }
+  self.art = {
     vertices = filled(vertices, mesh.STRIDE),
     indices = filled(indices, 4),
     castes = filled(castes, CASTE_STRIDE),
@@ -133,14 +147,15 @@ function Passes:sortRange(view, first, at)
   local work, castes = assert(self.work), self.art.castes
   local slots = math.min(self.range, self.units.capacity - first)
   local units = { self.units.ensure(), first * K.UNIT_STRIDE, slots * K.UNIT_STRIDE }
-  local commands = { work.commands, at, #self.commands }
+  local commands = { work.commands, at, self.buckets * COMMAND_STRIDE }
   work.rows:clear()
-  work.commands:upload(self.commands, at)
+  work.commands:upload(self.commands[view.shadows], at)
 
   work.pick:run(slots, {
     slots = slots, viewProjection = view.viewProjection, pixelsPerMetre = view.pixelsPerMetre,
     planes = view.planes, levelPixels = view.levelPixels, shadowLength = view.shadowLength,
-    Units = units, Castes = castes, Buckets = work.buckets, Rows = work.rows,
+    casteCount = #self.kinds, Units = units, Castes = castes, Buckets = work.buckets,
+    Rows = work.rows,
   })
   work.count:run({ 1, self.buckets },
     { slots = slots, Rows = work.rows, Before = work.before, Commands = commands })
@@ -155,16 +170,18 @@ end
 function Passes:draw(view)
   local work, art = self:ensure()
   local uniforms = { viewProjection = view.viewProjection, light = view.light }
-  local draw = {
-    { art.vertices, mesh.LAYOUT }, { work.poses, POSE_LAYOUT, instanced = true },
-    indices = art.indices, commands = work.commands, count = self.buckets,
-  }
+  local function draw(shader, pass, at, levels)
+    program.draw(shader, uniforms, {
+      { art.vertices, mesh.LAYOUT }, { work.poses, POSE_LAYOUT, instanced = true }, pass = pass,
+      indices = art.indices, commands = work.commands, offset = at, count = levels * #self.kinds,
+    })
+  end
   for first = 0, self.units.capacity - 1, self.range do
-    draw.offset, draw.pass = first // self.range * self.commandBytes, "solid"
-    self:sortRange(view, first, draw.offset)
-    program.draw(work.body, uniforms, draw)
-    draw.pass = "glaze"
-    if view.shadows then program.draw(work.shadow, uniforms, draw) end
+    local at = first // self.range * self.commandBytes
+    self:sortRange(view, first, at)
+    draw(work.body, "solid", at, 2)
+    if view.shadows then draw(work.shadow, "glaze", at, 2) end
+    draw(work.far, "blended", at + 2 * #self.kinds * COMMAND_STRIDE, 1)
   end
 end
 
@@ -172,15 +189,14 @@ end
 ---@return integer total, table<integer, integer[]> byKind
 function Passes:counts()
   local commands, total, byKind = self:ensure().commands:download(), 0, {}
-  for caste, kind in ipairs(self.kinds) do
-    byKind[kind] = { 0, 0, 0 }
-    for level = 1, LEVELS do
-      local first = ((caste - 1) * LEVELS + level - 1) * COMMAND_STRIDE + 4
-      for at = first, buffer.len(commands) - 1, self.commandBytes do
-        local count = buffer.readu32(commands, at)
-        byKind[kind][level], total = byKind[kind][level] + count, total + count
-      end
+  for bucket = 1, self.buckets do
+    local kind, level = self:bucket(bucket)
+    local count = 0
+    for at = (bucket - 1) * COMMAND_STRIDE, buffer.len(commands) - 1, self.commandBytes do
+      count = count + buffer.readu32(commands, at + 4)
     end
+    byKind[kind] = byKind[kind] or {}
+    byKind[kind][level], total = count, total + count
   end
   return total, byKind
 end

@@ -163,7 +163,7 @@ end
 
 local BUILDERS = {
   [K.UNIT_KIND.SOLDIER] = { soldierNear, soldierMiddle, spike(0.75, 1.9, { 0.36, 0.62, 1 }) },
-  [K.UNIT_KIND.SKITTER] = { skitterNear, skitterMiddle, spike(0.62, 0.7, { 0.95, 0.33, 0.12 }) },
+  [K.UNIT_KIND.SKITTER] = { skitterNear, skitterMiddle, spike(0.7, 0.7, { 1, 0.3, 0.1 }) },
   [K.UNIT_KIND.BRUTE] = { bruteNear, bruteMiddle, spike(1.35, 2.7, { 0.68, 0.3, 0.78 }) },
   [K.UNIT_KIND.TITAN] = { titanNear, titanMiddle, spike(4.5, 9, BLOOD) },
 }

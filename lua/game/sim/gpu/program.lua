@@ -228,7 +228,7 @@ end
 
 ---@class kessrel.Draw
 ---@field [integer] kessrel.Stream their attributes take the locations from 0
----@field pass "backdrop"|"solid"|"glaze"|"overlay" see csrc/gl/draw.h
+---@field pass "backdrop"|"solid"|"blended"|"glaze"|"overlay" see csrc/gl/draw.h
 ---@field count integer vertices, indices or commands
 ---@field instances? integer
 ---@field indices? kessrel.GpuBuffer

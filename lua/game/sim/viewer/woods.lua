@@ -7,7 +7,7 @@ local U = require("game.sim.units")
 local crowd = require("game.sim.crowd")
 local random = require("game.sim.math").random
 
-local COPSES, TREES = 36, 14
+local COPSES, TREES = 30, 12
 local SHORT, TALL = 11, 12 -- kinds
 local BARK, NEEDLES, TIPS = { 0.36, 0.25, 0.16 }, { 0.15, 0.32, 0.19 }, { 0.22, 0.42, 0.22 }
 
