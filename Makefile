@@ -99,4 +99,5 @@ clean:
 
 include tools/checks.mk
 include shaders/shaders.mk
+include tools/embed.mk
 -include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)

@@ -1,0 +1,33 @@
+# Kessrel inside another program: the static library, the example host, and the two Lua modules with
+# which the specs and the benchmarks play a host. docs/embedding.md has the details.
+
+LUA_LIBS ?= $(or $(shell pkg-config --libs lua5.4 2>/dev/null),-llua)
+HOST_CC   = $(CC) -isystem $(LUA_INCDIR) $(CPPFLAGS) $(WARNINGS) $(call safe,$(CFLAGS) $(LDFLAGS))
+WITH_GL  := $(filter-out 0,$(GL))
+
+.PHONY: static host
+static: $(BUILD)/libkessrel.a
+
+$(BUILD)/libkessrel.a: $(sort $(CORE_OBJECTS) $(if $(WITH_GL),$(GL_OBJECTS)))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+host: all $(BUILD)/host
+	$(CHECKOUT) $(BUILD)/host examples/host.lua $(ARGS)
+
+# The modules take Lua's functions from the program, so a Lua that is linked in must export them.
+$(BUILD)/host: examples/host.c | $(BUILD)/headers-$(GL).ok
+	$(HOST_CC) $< -rdynamic $(LUA_LIBS) -lGLEW -lglfw -lGL -o $@
+
+$(BUILD)/host-static: examples/host.c $(BUILD)/libkessrel.a
+	$(HOST_CC) -DKESSREL_STATIC $^ $(LUA_LIBS) $(CORE_LIBS) $(GL_LIBS) -pthread -o $@
+
+$(BUILD)/spec/support/glhost.so $(BUILD)/bench/gl/bare.so: $(BUILD)/%.so: %.c | all
+	@mkdir -p $(@D)
+	$(HOST_CC) -shared -fPIC $< -lEGL -lGL -o $@
+
+ifneq ($(WITH_GL),)
+test: $(BUILD)/host $(BUILD)/host-static $(BUILD)/spec/support/glhost.so
+bench: $(BUILD)/bench/gl/bare.so
+lint-c: tidy/examples/host.c
+endif
