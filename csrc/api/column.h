@@ -58,6 +58,19 @@ ks_def *ks_push_def(lua_State *L, int arg);
 // The value at `index` is a number.
 uint64_t ks_to_cell(lua_State *L, int index, ks_type type);
 
+// Writes the value at `index`, of Lua type `type`. False if it is no number.
+KS_INLINE bool ks_write_number(lua_State *L, int index, int type, const ks_array *array,
+                               int64_t row) {
+  if (type != LUA_TNUMBER) return false;
+  if (__builtin_expect(array->type == KS_F32, 1)) {
+    double number = lua_tonumber(L, index);
+    ks_store_number(array->data + row * 4, KS_F32, number);
+  } else {
+    ks_array_set(array, row, ks_to_cell(L, index, array->type));
+  }
+  return true;
+}
+
 // Converts the value at `index`, part of argument `arg`, to a cell per field, or raises. It may run
 // a record's __index. A "value" needs no converting, and its cell is left alone.
 void ks_read_cells(lua_State *L, int arg, int index, const ks_shape *shape, uint64_t *cells);

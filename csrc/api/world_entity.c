@@ -156,7 +156,7 @@ static progress try_move(lua_State *L, ks_lua_world *self, ks_slot *slot, const 
   return MADE_ROOM;
 }
 
-int ks_world_set(lua_State *L) {
+static int set_any(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   const ks_shape *shape = ks_arg_component(L, 3, &self->world);
   uint64_t cells[KS_MAX_FIELDS];
@@ -180,6 +180,20 @@ int ks_world_set(lua_State *L) {
       ks_make_accessory(L, slot->archetype, shape);
     }
   }
+}
+
+// A number for a column that the archetype has runs no Lua and needs no room.
+int ks_world_set(lua_State *L) {
+  const ks_world *world = &ks_world_check_self(L)->world;
+  const ks_shape *shape = ks_arg_component(L, 3, world);
+  if (shape->form != KS_SCALAR) return set_any(L);
+  const ks_slot *slot = arg_entity(L, world);
+  const ks_column *column = &slot->archetype->store.columns[shape->id];
+  if (!column->shape || !ks_write_number(L, 4, lua_type(L, 4), column->arrays, slot->row))
+    return set_any(L);
+  if (shape->accessory) column->arrays[1].data[slot->row] = 1;
+  lua_pushboolean(L, true);
+  return 1;
 }
 
 int ks_world_remove(lua_State *L) {

@@ -128,18 +128,6 @@ static void fill_rows(lua_State *L, const ks_world *world, const staged *values,
   }
 }
 
-// Writes the value on top of the stack, of Lua type `type`. False if it is no number.
-KS_INLINE bool write_number(lua_State *L, int type, const ks_array *array, int64_t row) {
-  if (type != LUA_TNUMBER) return false;
-  if (__builtin_expect(array->type == KS_F32, 1)) {
-    double number = lua_tonumber(L, -1);
-    ks_store_number(array->data + row * 4, KS_F32, number);
-  } else {
-    ks_array_set(array, row, ks_to_cell(L, -1, array->type));
-  }
-  return true;
-}
-
 // Converts a spawn's table straight into the next row of the archetype, with raw reads, which run
 // no Lua. False unless it has just that archetype's components, each as plain numbers or a tag.
 KS_INLINE bool write_directly(lua_State *L, const ks_lua_world *self,
@@ -161,11 +149,11 @@ KS_INLINE bool write_directly(lua_State *L, const ks_lua_world *self,
       const uint8_t *key = self->keys[id];
       for (; *key; key++, array++) {
         lua_pushvalue(L, lua_upvalueindex(*key));
-        if (!write_number(L, lua_rawget(L, VALUE), array, row)) return false;
+        if (!ks_write_number(L, -1, lua_rawget(L, VALUE), array, row)) return false;
       }
       if (key - self->keys[id] < shape->fields) return false;
     } else if (shape->form == KS_SCALAR) {
-      if (!write_number(L, type, array, row)) return false;
+      if (!ks_write_number(L, -1, type, array, row)) return false;
     } else if (shape->form != KS_TAG || type != LUA_TBOOLEAN || !lua_toboolean(L, VALUE)) {
       return false;
     }
