@@ -78,7 +78,7 @@ static void cut_bands(ks_grid_job *job, int bands) {
   qsort(sample, (size_t)taken, sizeof *sample, compare_cells);
   int32_t to = job->grid->rows * job->grid->columns;
   for (int k = bands - 1; k >= 0; k--) {
-    job->bands[k].cells = (ks_run){k ? sample[taken * k / bands] : 0, to};
+    job->bands[k].cells = (ks_run){k ? sample[taken * k / bands] : -1, to};
     to = job->bands[k].cells.from;
   }
 }
@@ -105,8 +105,8 @@ static bool sort_dense(ks_grid_job *job, ks_grid_engine engine) {
   // What is examined is counted by the user's cells, so a doubled cell must never reach the cap.
   if (grid->crowded && doublings > 0) return false;
 
-  grid->starts[0] = 0;
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_fill), job, bands);
+  grid->starts[0] = 0;
   return true;
 }
 

@@ -103,11 +103,26 @@ KS_INLINE half_ints truncated(doubles values) { return __builtin_convertvector(v
 #define BATCH 128
 
 typedef struct ks_grid_batch {
-  _Alignas(
-      64) double x[BATCH]; // NaN where the mask is 0, the position is not finite, or past count
+  // NaN where the mask is 0, where the position is not finite, and after `count`.
+  _Alignas(64) double x[BATCH];
   double z[BATCH], mask[BATCH];
   int32_t first, count;
 } ks_grid_batch;
+
+// The cells of a dense grid that each asker of a batch must search. An asker with no columns has no
+// rows either.
+typedef struct ks_grid_windows {
+  int32_t row[BATCH], row_end[BATCH], column[BATCH], column_end[BATCH];
+} ks_grid_windows;
+
+// A NaN for a position or a reach gives no cells.
+void KS_LANES(ks_grid_find_windows)(ks_grid_windows *windows, const ks_grid *grid,
+                                    const ks_grid_batch *batch, const double *reach);
+
+// Whether the mask is not 0. Comparing bits takes one branch, where doubles take two.
+KS_INLINE bool is_asking(const ks_grid_batch *batch, int32_t k) {
+  return (uint64_t)ks_load_integer(batch->mask + k, KS_I64) << 1;
+}
 
 // Reads a batch's slots into `to`, and fills its last vector with zeros.
 void KS_LANES(ks_grid_read)(const ks_grid_batch *batch, const ks_grid_amount *from, double *to);

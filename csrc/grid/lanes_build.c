@@ -42,7 +42,8 @@ KS_INLINE bool holds(ks_run cells, int32_t cell) {
 }
 
 // Both passes keep cell c's tally at starts[c + 1]: its count, then its next free entry, which
-// ends as the start of the cell after it.
+// ends as the start of the cell after it. The slots that are left out are too scattered for a
+// branch, so the first band sorts them as cell -1, to places after the last entry.
 void KS_LANES(ks_grid_count)(void *context, int task, int worker) {
   (void)worker;
   ks_grid_job *job = context;
@@ -51,13 +52,14 @@ void KS_LANES(ks_grid_count)(void *context, int task, int worker) {
   const int32_t *cells = job->cells;
   int32_t *tallies = job->grid->starts + 1, count = 0, fullest = 0;
   memset(tallies + own.from, 0, (size_t)(own.to - own.from) * sizeof *tallies);
+  if (own.from < 0) tallies[-1] = INT32_MIN;
   for (int32_t k = 0, slots = job->points->count; k < slots; k++) {
     if (!holds(own, cells[k])) continue;
     int32_t tally = ++tallies[cells[k]];
     fullest = tally > fullest ? tally : fullest;
     count++;
   }
-  band->count = count;
+  band->count = own.from < 0 ? count - (tallies[-1] - INT32_MIN) : count;
   band->fullest = fullest;
 }
 
@@ -85,7 +87,8 @@ void KS_LANES(ks_grid_fill)(void *context, int task, int worker) {
   const ks_run own = job->bands[task].cells;
   const int32_t *cells = job->cells, first = job->points->first;
   int32_t *tallies = job->grid->starts + 1, *slots = job->grid->slot;
-  accumulate(tallies, own, job->bands[task].first);
+  accumulate(tallies, (ks_run){own.from < 0 ? 0 : own.from, own.to}, job->bands[task].first);
+  if (own.from < 0) tallies[-1] = job->grid->count;
   for (int32_t k = 0, count = job->points->count; k < count; k++)
     if (holds(own, cells[k])) slots[tallies[cells[k]]++] = first + k;
 }

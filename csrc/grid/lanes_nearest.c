@@ -2,6 +2,10 @@
 // shrinks what is left to search. Distances are doubles, computed as a Lua loop would.
 #include "grid/lanes.h"
 
+// Shrinking the search takes as long as examining this many entries, or skipping this many rows.
+#define WORTH_ENTRIES 24
+#define WORTH_ROWS 6
+
 // A longer run is first narrowed to the part of its row that can still hold a nearer entry.
 #define SHORT_RUN 32
 #define NOBODY 0x1p40
@@ -71,49 +75,66 @@ KS_INLINE bool trim(const ks_grid *grid, ks_run *rows, ks_run columns) {
   return true;
 }
 
-KS_INLINE int32_t find(const ks_grid *grid, double x, double z, double radius, int32_t self) {
-  search s = {ALL(doubles, radius * radius), ALL(doubles, NOBODY), x, z, self, radius * radius};
-  double reach = ks_grid_reach(s.bound);
-  ks_run rows = ks_grid_rows(grid, z - reach, z + reach);
-  ks_run columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, x - reach, x + reach);
-  if (rows.from >= rows.to || (!grid->sparse && columns.from >= columns.to)) return -1;
-
-  if (!grid->sparse && !trim(grid, &rows, columns)) return -1;
-
+// `rows` and `columns` hold all that is within `reach`. A sparse grid has no use for columns.
+KS_INLINE int32_t find(const ks_grid *grid, search s, double reach, ks_run rows, ks_run columns) {
   // Rows `done.from` to `done.to` have been searched. Each step takes one more, on either side.
-  int32_t home = ks_grid_rows(grid, z, z).from;
-  home = home < rows.from ? rows.from : home > rows.to ? rows.to : home;
+  int32_t home = ks_grid_rows(grid, s.z, s.z).from, examined = 0;
+  home = home < rows.from ? rows.from : home;
+  home = home > rows.to ? rows.to : home;
   for (ks_run done = {home, home}; done.from > rows.from || done.to < rows.to;) {
-    bool up = done.from <= rows.from || (done.to < rows.to && done.to - home <= home - done.from);
-    int32_t row = up ? done.to++ : --done.from;
+    bool up =
+        (done.from <= rows.from) | ((done.to < rows.to) & (done.to - home <= home - done.from));
+    done.to += up;
+    done.from -= !up;
+    int32_t row = up ? done.to - 1 : done.from;
     const int32_t *starts = grid->starts + (ptrdiff_t)row * grid->columns;
-    ks_run run = grid->sparse ? ks_grid_sparse_run(grid, row, x - reach, x + reach)
+    ks_run run = grid->sparse ? ks_grid_sparse_run(grid, row, s.x - reach, s.x + reach)
                               : (ks_run){starts[columns.from], starts[columns.to]};
     if (run.from >= run.to) continue;
+    examined += run.to - run.from;
     if (run.to - run.from > SHORT_RUN) run = narrow(&s, grid, row, run);
     while (run.from < run.to) examine(&s, grid, ks_grid_take(grid, row, &run));
+    if (examined < WORTH_ENTRIES && rows.to - rows.from <= WORTH_ROWS) continue;
+
+    examined = 0;
     s.bound = least(s.squared);
     reach = ks_grid_reach(s.bound);
-    ks_run left = ks_grid_rows(grid, z - reach, z + reach);
+    ks_run left = ks_grid_rows(grid, s.z - reach, s.z + reach);
     rows.from = left.from > rows.from ? left.from : rows.from;
     rows.to = left.to < rows.to ? left.to : rows.to;
-    columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, x - reach, x + reach);
+    columns = ks_grid_axis(grid->scale, grid->column0, grid->columns, s.x - reach, s.x + reach);
   }
-  double slot = least(choose((longs)(s.squared == s.bound), s.slot, ALL(doubles, NOBODY)));
+  double slot = least(choose((longs)(s.squared == least(s.squared)), s.slot, ALL(doubles, NOBODY)));
   return slot == NOBODY ? -1 : (int32_t)slot;
 }
 
 KS_INLINE void answer(const ks_grid *grid, const ks_grid_query *query, ks_run slots) {
   const ks_span out = query->out[0];
-  double radius[BATCH];
+  const int32_t nobody = -query->askers->outsiders;
+  double limit[BATCH], reach[BATCH];
+  ks_grid_windows cells;
   for (ks_grid_batch batch; KS_LANES(ks_grid_next_batch)(&batch, query->askers, &slots);) {
-    KS_LANES(ks_grid_read)(&batch, &query->askers->radius, radius);
+    KS_LANES(ks_grid_read)(&batch, &query->askers->radius, limit);
+    for (int32_t k = 0; k < batch.count; k += DOUBLES) {
+      // As ks_grid_reach gives: infinite if the square is. A negative radius gets a NaN.
+      doubles radius = AT(doubles, limit + k), squared = radius * radius;
+      doubles around = choose((longs)(squared == INFINITY), squared, radius * (1 + 1e-14) + 1e-150);
+      AT(doubles, limit + k) = squared;
+      AT(longs, reach + k) = (longs)around | (longs)(radius < 0);
+    }
+    KS_LANES(ks_grid_find_windows)(&cells, grid, &batch, reach);
     for (int32_t k = 0; k < batch.count; k++) {
-      if (batch.mask[k] == 0) continue;
+      if (!is_asking(&batch, k)) continue;
+      double x = batch.x[k], z = batch.z[k];
+      ks_run rows = {cells.row[k], cells.row_end[k]},
+             columns = {cells.column[k], cells.column_end[k]};
+      if (grid->sparse && !isnan(z + reach[k]))
+        rows = ks_grid_sparse_rows(grid, z - reach[k], z + reach[k]);
       int32_t asker = batch.first + k, found = -1;
-      if (grid->count > 0 && batch.x[k] == batch.x[k] && radius[k] >= 0)
-        found =
-            find(grid, batch.x[k], batch.z[k], radius[k], query->askers->outsiders ? -1 : asker);
+      if (rows.from < rows.to && (grid->sparse || trim(grid, &rows, columns))) {
+        search s = {ALL(doubles, limit[k]), ALL(doubles, NOBODY), x, z, asker | nobody, limit[k]};
+        found = find(grid, s, reach[k], rows, columns);
+      }
       ks_store_integer(ks_span_at(&out, asker), out.type, found);
     }
   }

@@ -1,4 +1,4 @@
-// Reads views of any type and stride into batches of doubles.
+// Reads views of any type and stride into batches of doubles, and finds the cells around them.
 #include "grid/lanes.h"
 
 KS_INLINE int32_t read_vectors(const unsigned char *from, int64_t stride, ks_type type,
@@ -18,6 +18,17 @@ KS_INLINE int32_t read_vectors(const unsigned char *from, int64_t stride, ks_typ
   return k;
 }
 
+KS_INLINE int32_t read_bytes(const unsigned char *from, int32_t count, double *to) {
+#ifdef KS_LANES_AVX2
+  int32_t k = 0;
+  for (; k + DOUBLES <= count; k += DOUBLES)
+    AT(doubles, to + k) = _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_loadu_si32(from + k)));
+  return k;
+#else
+  return read_vectors(from, 1, KS_U8, count, to);
+#endif
+}
+
 void KS_LANES(ks_grid_read)(const ks_grid_batch *batch, const ks_grid_amount *from, double *to) {
   ks_span span = from->span;
   int32_t count = batch->count, k = 0;
@@ -27,8 +38,10 @@ void KS_LANES(ks_grid_read)(const ks_grid_batch *batch, const ks_grid_amount *fr
       k = read_vectors(data, sizeof(float), KS_F32, count, to);
     else if (span.type == KS_F32)
       k = read_vectors(data, span.stride, KS_F32, count, to);
-    else if (span.type == KS_U8)
-      k = read_vectors(data, span.stride, KS_U8, count, to);
+    else if (span.type == KS_U8 && span.stride == 1)
+      k = read_bytes(data, count, to);
+    else if (span.type == KS_I32)
+      k = read_vectors(data, span.stride, KS_I32, count, to);
     for (; k < count; k++) to[k] = ks_load_number(data + k * span.stride, span.type);
   } else {
     doubles constant = ALL(doubles, from->constant);
@@ -55,4 +68,30 @@ bool KS_LANES(ks_grid_next_batch)(ks_grid_batch *batch, const ks_grid_points *po
     AT(longs, batch->z + k) |= absent;
   }
   return true;
+}
+
+// ks_grid_axis, for a vector of askers.
+KS_INLINE void find_cells(doubles centre, doubles reach, double scale, double origin, double cells,
+                          half_ints *from, half_ints *to) {
+  doubles low = greater((centre - reach) * scale - origin, ALL(doubles, 0.0));
+  doubles high = greater((centre + reach) * scale - origin, ALL(doubles, -1.0));
+  *from = truncated(lesser(low, ALL(doubles, cells)));
+  *to = truncated(lesser(high, ALL(doubles, cells - 1))) + 1;
+}
+
+void KS_LANES(ks_grid_find_windows)(ks_grid_windows *windows, const ks_grid *grid,
+                                    const ks_grid_batch *batch, const double *reach) {
+  const double scale = grid->scale, column0 = grid->column0, row0 = grid->row0;
+  const double columns = grid->columns, rows = grid->rows;
+  for (int32_t k = 0, count = batch->count; k < count; k += DOUBLES) {
+    doubles around = AT(const doubles, reach + k);
+    half_ints column, column_end, row, row_end;
+    find_cells(AT(const doubles, batch->x + k), around, scale, column0, columns, &column,
+               &column_end);
+    find_cells(AT(const doubles, batch->z + k), around, scale, row0, rows, &row, &row_end);
+    AT(half_ints, windows->column + k) = column;
+    AT(half_ints, windows->column_end + k) = column_end;
+    AT(half_ints, windows->row + k) = row;
+    AT(half_ints, windows->row_end + k) = row_end & (column < column_end);
+  }
 }

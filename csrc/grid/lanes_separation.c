@@ -7,23 +7,18 @@
 #define GROUP 8
 _Static_assert(GROUP <= KS_GRID_PADDING, "a group may start at the last entry");
 
-// Added to every squared distance, so that none is 0. Bodies whose distance is lost beside it are
-// on one spot.
-#define TINY 1e-30f
-
 // A batch of askers, the cells that each must search, and the pushes that they get.
 typedef struct askers {
   ks_grid_batch batch;
-  double radius[BATCH], reach[BATCH];
+  double reach[BATCH];
   float x[BATCH], z[BATCH], body[BATCH];
   int32_t self[BATCH];
-  int32_t row[BATCH], row_end[BATCH], column[BATCH], column_end[BATCH];
+  ks_grid_windows cells;
   float push[BATCH][2];
 } askers;
 
 typedef struct sums {
   floats x[GROUP / FLOATS], z[GROUP / FLOATS];
-  ints together; // whether another body is on the asker's spot
 } sums;
 
 // The difference of two floats is the same whether or not it passes through a double.
@@ -35,8 +30,8 @@ KS_INLINE floats offsets(const void *values, bool wide, ptrdiff_t entry, double 
   return result;
 }
 
-// For bodies on one spot: a line that the two slots choose, and opposite ways along it.
-KS_INLINE void part(int32_t asker, ints other, floats *dx, floats *dz) {
+// Gives bodies on one spot a line that their two slots choose, and opposite ways along it.
+KS_INLINE void part(int32_t asker, ints other, ints together, floats *dx, floats *dz) {
   typedef uint32_t words VECTOR(VECTOR_BYTES);
   ints lower = other < asker;
   words hash = (words)(other + asker) * 0x9e3779b1u ^ (words)(other ^ asker) * 0x85ebca6bu;
@@ -44,14 +39,16 @@ KS_INLINE void part(int32_t asker, ints other, floats *dx, floats *dz) {
   hash = (hash ^ hash >> 13) * 0x297a2d39u;
   // Each is half of an odd number, and so never 0. Flipping every bit negates it.
   ints bits = (ints)(hash ^ hash >> 16) ^ lower;
-  *dx = __builtin_convertvector(bits >> 16, floats) + 0.5f;
-  *dz = __builtin_convertvector((ints)((words)bits << 16) >> 16, floats) + 0.5f;
+  floats x = __builtin_convertvector(bits >> 16, floats) + 0.5f;
+  floats z = __builtin_convertvector((ints)((words)bits << 16) >> 16, floats) + 0.5f;
+  *dx = (floats)(((ints)x & together) | ((ints)*dx & ~together));
+  *dz = (floats)(((ints)z & together) | ((ints)*dz & ~together));
 }
 
-// Adds the pushes on asker k of a run that is not empty: those of the bodies on its spot, or those
-// of the others.
+// Adds the pushes on asker k of a run that is not empty. The `usual` code makes a sum that is not
+// finite if a body is on the asker's spot, and otherwise gives the bits that the general code does.
 KS_INLINE void push_run(sums *sum, const askers *a, int32_t k, const ks_grid *grid, ks_run run,
-                        bool usual, bool on_spot) {
+                        bool usual) {
   static const int32_t leading[2 * GROUP] = {-1, -1, -1, -1, -1, -1, -1, -1};
   ptrdiff_t from = run.from;
   do {
@@ -69,48 +66,20 @@ KS_INLINE void push_run(sums *sum, const askers *a, int32_t k, const ks_grid *gr
       }
       floats contact =
           a->body[k] + AT(const floats, grid->size + (entry & -(ptrdiff_t)grid->sized));
-      floats squared = dx * dx + (dz * dz + TINY), share;
+      floats distance = root(dx * dx + dz * dz), overlap = contact - distance;
       ints slot = AT(const ints, grid->slot + entry);
-      ints counted = AT(const ints, leading + GROUP - count + lane) & (slot != a->self[k]);
-      ints together = counted & (squared == TINY);
-      if (on_spot) {
-        part(a->batch.first + k, slot, &dx, &dz);
-        share = contact / root(dx * dx + dz * dz);
-        counted = together;
-      } else {
-        floats distance = root(squared);
-        share = (contact - distance) / distance;
-        counted &= distance < contact;
-        sum->together |= together;
+      ints counted =
+          AT(const ints, leading + GROUP - count + lane) & (slot != a->self[k]) & (overlap > 0);
+      if (!usual && lane_bits(counted & (distance == 0))) {
+        part(a->batch.first + k, slot, distance == 0, &dx, &dz);
+        distance = root(dx * dx + dz * dz);
       }
+      floats share = overlap / distance;
       sum->x[vector] += (floats)((ints)(dx * share) & counted);
       sum->z[vector] += (floats)((ints)(dz * share) & counted);
     }
     from += GROUP;
   } while (from < run.to);
-}
-
-// `usual` is a dense grid that is not crowded, with f32 positions in it and in the askers.
-// Returns whether it met any entry.
-KS_INLINE bool push_rows(sums *sum, const askers *a, int32_t k, const ks_grid *grid, bool usual,
-                         bool on_spot) {
-  bool met = false;
-  if (usual) {
-    ptrdiff_t columns = grid->columns, width = a->column_end[k] - a->column[k];
-    ptrdiff_t cell = a->row[k] * columns + a->column[k];
-    for (int32_t rows = a->row_end[k] - a->row[k]; rows > 0; rows--, cell += columns) {
-      ks_run run = {grid->starts[cell], grid->starts[cell + width]};
-      if (run.from == run.to) continue;
-      push_run(sum, a, k, grid, run, true, on_spot);
-      met = true;
-    }
-    return met;
-  }
-  double low = a->batch.x[k] - a->reach[k], high = a->batch.x[k] + a->reach[k];
-  for (int32_t row = a->row[k]; row < a->row_end[k]; row++)
-    for (ks_run rest = ks_grid_run(grid, row, low, high); rest.from < rest.to; met = true)
-      push_run(sum, a, k, grid, ks_grid_take(grid, row, &rest), false, on_spot);
-  return met;
 }
 
 KS_INLINE void total(const sums *sum, float push[2]) {
@@ -129,88 +98,80 @@ KS_INLINE void total(const sums *sum, float push[2]) {
   memcpy(push, &pairs, 2 * sizeof *push);
 }
 
-static __attribute__((noinline)) void push_off_spot(askers *a, int32_t k, const ks_grid *grid) {
+static void push_general(askers *a, int32_t k, const ks_grid *grid) {
+  double x = a->batch.x[k], z = a->batch.z[k], reach = a->reach[k];
+  ks_run rows = {a->cells.row[k], a->cells.row_end[k]};
+  if (grid->sparse && !isnan(z + reach)) rows = ks_grid_sparse_rows(grid, z - reach, z + reach);
   sums sum = {0};
-  float push[2];
-  push_rows(&sum, a, k, grid, false, true);
-  total(&sum, push);
-  a->push[k][0] += push[0];
-  a->push[k][1] += push[1];
+  for (int32_t row = rows.from; row < rows.to; row++)
+    for (ks_run rest = ks_grid_run(grid, row, x - reach, x + reach); rest.from < rest.to;)
+      push_run(&sum, a, k, grid, ks_grid_take(grid, row, &rest), false);
+  total(&sum, a->push[k]);
 }
 
-KS_INLINE void push_batch(askers *a, const ks_grid *shared, bool usual) {
+// For a dense grid that is not crowded, with f32 positions in it and in the askers.
+static void push_usual(askers *a, const ks_grid *shared) {
   const ks_grid grid = *shared;
-  const int32_t count = a->batch.count;
+  const ptrdiff_t count = a->batch.count, columns = grid.columns;
   sums all[BATCH];
-  int32_t owners[BATCH], kept = 0;
-  for (int32_t k = 0; k < count; k++) {
+  for (ptrdiff_t k = 0; k < count; k++) {
     sums sum = {0};
-    if (!push_rows(&sum, a, k, usual ? &grid : shared, usual, false)) continue;
-    all[kept] = sum;
-    owners[kept++] = k;
+    ptrdiff_t cell = a->cells.row[k] * columns + a->cells.column[k];
+    ptrdiff_t end = a->cells.row_end[k] * columns + a->cells.column[k];
+    for (ptrdiff_t width = a->cells.column_end[k] - a->cells.column[k]; cell < end;
+         cell += columns) {
+      ks_run run = {grid.starts[cell], grid.starts[cell + width]};
+      if (run.from < run.to) push_run(&sum, a, (int32_t)k, &grid, run, true);
+    }
+    all[k] = sum;
   }
   // In a loop of its own, no asker waits for the last one's roots.
-  memset(a->push, 0, sizeof a->push);
-  for (int32_t n = 0; n < kept; n++) {
-    total(&all[n], a->push[owners[n]]);
-    if (__builtin_expect(lane_bits(all[n].together), 0)) push_off_spot(a, owners[n], shared);
+  for (int32_t k = 0; k < count; k++) {
+    total(&all[k], a->push[k]);
+    if (__builtin_expect(!isfinite(a->push[k][0]), 0)) push_general(a, k, shared);
   }
 }
 
-// ks_grid_axis, for a vector of askers.
-KS_INLINE void find_cells(doubles centre, doubles reach, double scale, double origin, int32_t cells,
-                          int32_t *from, int32_t *to) {
-  doubles low = greater((centre - reach) * scale - origin, ALL(doubles, 0.0));
-  doubles high = greater((centre + reach) * scale - origin, ALL(doubles, -1.0));
-  AT(half_ints, from) = truncated(lesser(low, ALL(doubles, (double)cells)));
-  AT(half_ints, to) = truncated(lesser(high, ALL(doubles, cells - 1.0))) + 1;
-}
-
-// Finds each asker's rows and columns. One that is absent, or whose radius is not 0 or more, has a
-// NaN for a centre or a reach, and so gets none.
-KS_INLINE void prepare(askers *a, const ks_grid *grid, bool outsiders) {
+// An asker whose radius is not 0 or more gets a NaN for a reach.
+static void prepare(askers *a, const ks_grid *grid, const ks_grid_points *points) {
   static const int32_t lanes[] = {0, 1, 2, 3};
-  const double scale = grid->scale, column0 = grid->column0, row0 = grid->row0;
   const double largest = grid->largest;
-  const int32_t columns = grid->columns, rows = grid->rows, count = a->batch.count;
+  const int32_t count = a->batch.count, nobody = -points->outsiders;
   half_ints slots = AT(const half_ints, lanes) + a->batch.first;
+  KS_LANES(ks_grid_read)(&a->batch, &points->radius, a->reach);
   for (int32_t k = 0; k < count; k += DOUBLES, slots += DOUBLES) {
-    doubles x = AT(doubles, a->batch.x + k), z = AT(doubles, a->batch.z + k);
-    doubles radius = lesser(ALL(doubles, KS_GRID_MAX_SIZE), AT(doubles, a->radius + k));
-    doubles reach = (doubles)((longs)((radius + largest) * (1 + 1e-6)) | (longs)(radius < 0));
-    AT(doubles, a->reach + k) = reach;
-    AT(half_floats, a->x + k) = __builtin_convertvector(x, half_floats);
-    AT(half_floats, a->z + k) = __builtin_convertvector(z, half_floats);
+    doubles radius = lesser(ALL(doubles, KS_GRID_MAX_SIZE), AT(doubles, a->reach + k));
+    AT(longs, a->reach + k) = (longs)((radius + largest) * (1 + 1e-6)) | (longs)(radius < 0);
+    AT(half_floats, a->x + k) = __builtin_convertvector(AT(doubles, a->batch.x + k), half_floats);
+    AT(half_floats, a->z + k) = __builtin_convertvector(AT(doubles, a->batch.z + k), half_floats);
     AT(half_floats, a->body + k) = __builtin_convertvector(radius, half_floats);
-    AT(half_ints, a->self + k) = slots | -outsiders;
-    find_cells(x, reach, scale, column0, columns, a->column + k, a->column_end + k);
-    find_cells(z, reach, scale, row0, rows, a->row + k, a->row_end + k);
-    AT(half_ints, a->row_end + k) &=
-        AT(half_ints, a->column + k) < AT(half_ints, a->column_end + k);
+    AT(half_ints, a->self + k) = slots | nobody;
   }
-  for (int32_t k = 0; grid->sparse && k < count; k++) {
-    double low = a->batch.z[k] - a->reach[k], high = a->batch.z[k] + a->reach[k];
-    ks_run found = low <= high ? ks_grid_sparse_rows(grid, low, high) : (ks_run){0, 0};
-    a->row[k] = found.from;
-    a->row_end[k] = found.to;
-  }
+  KS_LANES(ks_grid_find_windows)(&a->cells, grid, &a->batch, a->reach);
 }
 
-// A masked asker has a push of 0, and adding that can be left out.
 static void write_pushes(const askers *a, const ks_grid_query *query) {
   const ks_span x = query->out[0], z = query->out[1];
-  const int32_t first = a->batch.first, count = a->batch.count;
-  const bool add = query->add, plain = !add && x.type == KS_F32 && z.type == KS_F32;
-  for (int32_t k = 0; k < count; k++) {
-    if (add ? ks_load_integer(a->push[k], KS_I64) == 0 : a->batch.mask[k] == 0) continue;
-    unsigned char *to_x = ks_span_at(&x, first + k), *to_z = ks_span_at(&z, first + k);
-    if (plain) {
-      memcpy(to_x, &a->push[k][0], sizeof(float));
-      memcpy(to_z, &a->push[k][1], sizeof(float));
-    } else {
-      ks_store_number(to_x, x.type, (add ? ks_load_number(to_x, x.type) : 0) + a->push[k][0]);
-      ks_store_number(to_z, z.type, (add ? ks_load_number(to_z, z.type) : 0) + a->push[k][1]);
+  const ptrdiff_t first = a->batch.first, count = a->batch.count;
+  const bool add = query->add;
+  if (!add && x.type == KS_F32 && z.type == KS_F32) {
+    // A masked asker's push goes to a spare place: the dead are too scattered for a branch.
+    unsigned char spare[sizeof(float)];
+    for (ptrdiff_t k = 0; k < count; k++) {
+      bool asking = is_asking(&a->batch, (int32_t)k);
+      unsigned char *to_x[] = {spare, ks_span_at(&x, first + k)};
+      unsigned char *to_z[] = {spare, ks_span_at(&z, first + k)};
+      memcpy(to_x[asking], &a->push[k][0], sizeof(float));
+      memcpy(to_z[asking], &a->push[k][1], sizeof(float));
     }
+    return;
+  }
+  for (int32_t k = 0; k < count; k++) {
+    // A masked asker has a push of 0, and adding that can be left out.
+    if (add ? ks_load_integer(a->push[k], KS_I64) == 0 : !is_asking(&a->batch, k)) continue;
+    unsigned char *to_x = ks_span_at(&x, first + k), *to_z = ks_span_at(&z, first + k);
+    ks_store_number(to_x, x.type, (add ? ks_load_number(to_x, x.type) : 0) + a->push[k][0]);
+    ks_store_number(to_z, z.type, (add ? ks_load_number(to_z, z.type) : 0) + a->push[k][1]);
   }
 }
 
@@ -223,12 +184,11 @@ void KS_LANES(ks_grid_separation)(void *context, int task, int worker) {
                points->z.type == KS_F32;
   ks_run slots = ks_grid_task_slots(points, task);
   for (askers a; KS_LANES(ks_grid_next_batch)(&a.batch, points, &slots);) {
-    KS_LANES(ks_grid_read)(&a.batch, &points->radius, a.radius);
-    prepare(&a, grid, points->outsiders);
+    prepare(&a, grid, points);
     if (usual)
-      push_batch(&a, grid, true);
+      push_usual(&a, grid);
     else
-      push_batch(&a, grid, false);
+      for (int32_t k = 0; k < a.batch.count; k++) push_general(&a, k, grid);
     write_pushes(&a, query);
   }
 }
