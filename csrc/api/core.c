@@ -1,5 +1,6 @@
 // The entry point of core.so, and the state that it keeps in the registry.
 #include "api/core.h"
+#include "vm/run.h"
 
 #define RUNTIME "game.sim.runtime"
 #define LASTING "game.sim.lasting"
@@ -8,6 +9,7 @@ static int runtime_close(lua_State *L) {
   ks_runtime *runtime = lua_touserdata(L, 1);
   ks_workers_stop(runtime->workers);
   runtime->workers = NULL;
+  ks_vm_release(&runtime->machine);
   runtime->closed = true;
   return 0;
 }

@@ -15,6 +15,7 @@
   X(store)                                                                                         \
   X(world)                                                                                         \
   X(grid)                                                                                          \
+  X(kernel)                                                                                        \
   X(math)                                                                                          \
   X(hash)                                                                                          \
   X(clock)
@@ -26,6 +27,7 @@ KS_CORE_PARTS(KS_DECLARE_PART)
 // state.
 typedef struct ks_runtime {
   ks_workers *workers; // NULL for one thread
+  struct ks_vm_machine *machine;
   ks_isa isa;
   bool plain;  // kernels run as Lua loops
   bool closed; // the state is closing, and a user's finaliser must start no threads

@@ -1,0 +1,222 @@
+// The C half of game.sim.kernel: `run`, the settings, lists, and what the compiler must know of the
+// VM. A run that has a program for its values never enters Lua.
+#include "api/kernel.h"
+#include "api/core.h"
+
+// The upvalues of `run`.
+enum { KERNELS = 1, COMPILE, LOOP, FAIL, PROGRAMS, RUNTIME };
+
+// A finaliser that runs during a compile can change what was compiled for, but hardly every time.
+#define MAX_COMPILES 4
+
+// Leaves the first of the kernel's programs that binds above the arguments, and moves it to the
+// front of their list, which is the kernel's array part.
+static ks_program *bind_any(lua_State *L, int top) {
+  for (int place = 1; lua_rawgeti(L, 1, place) == LUA_TUSERDATA; place++) {
+    if (!lua_getmetatable(L, -1) || !lua_rawequal(L, -1, lua_upvalueindex(PROGRAMS))) break;
+    lua_pop(L, 1);
+    ks_program *program = lua_touserdata(L, -1);
+    if (ks_program_bind(L, program, 4, top)) {
+      if (place > 1) {
+        lua_rawgeti(L, 1, 1);
+        lua_rawseti(L, 1, place);
+        lua_pushvalue(L, top + 1);
+        lua_rawseti(L, 1, 1);
+      }
+      return program;
+    }
+    lua_settop(L, top);
+  }
+  lua_settop(L, top);
+  return NULL;
+}
+
+static void call_with_arguments(lua_State *L, int upvalue, int top) {
+  luaL_checkstack(L, top + 1, "too many arguments");
+  lua_pushvalue(L, lua_upvalueindex(upvalue));
+  for (int k = 1; k <= top; k++) lua_pushvalue(L, k);
+  lua_call(L, top, 0);
+}
+
+static int kernel_run(lua_State *L) {
+  if (!lua_istable(L, 1) || !lua_getmetatable(L, 1) ||
+      !lua_rawequal(L, -1, lua_upvalueindex(KERNELS)))
+    ks_arg_fail(L, 1, "k must be a kernel: write k:run(first, count)");
+  lua_pop(L, 1);
+  int64_t first, count;
+  ks_arg_range(L, 2, KS_VM_MAX_INDEX, &first, &count);
+
+  int top = lua_gettop(L);
+  ks_program *program;
+  for (int compiles = 0; !(program = bind_any(L, top)); compiles++) {
+    if (compiles == MAX_COMPILES) ks_raise(L, "the kernel's values keep changing as it compiles");
+    call_with_arguments(L, COMPILE, top);
+  }
+
+  ks_runtime *runtime = lua_touserdata(L, lua_upvalueindex(RUNTIME));
+  ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain};
+  ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, setting);
+  if (runtime->closed) ks_vm_release(&runtime->machine);
+
+  if (outcome.status != KS_VM_DONE) {
+#define STATUS_NAME(NAME, meaning) #NAME,
+    static const char *const statuses[] = {KS_VM_STATUSES(STATUS_NAME)};
+    lua_settop(L, top + 1);
+    lua_pushvalue(L, lua_upvalueindex(FAIL));
+    lua_getiuservalue(L, top + 1, 2);
+    lua_pushstring(L, statuses[outcome.status]);
+    lua_pushinteger(L, outcome.first);
+    lua_pushinteger(L, outcome.second);
+    lua_pushinteger(L, outcome.index);
+    lua_call(L, 5, 1);
+    return lua_error(L);
+  }
+  if (setting.judge_only) call_with_arguments(L, LOOP, top);
+  return 0;
+}
+
+// runner(metatable, compile, loop, fail) gives the method `run`. The first two functions take its
+// arguments; fail(notes, status, first, second, index) words an outcome.
+static int kernel_runner(lua_State *L) {
+  lua_settop(L, FAIL);
+  luaL_getmetatable(L, KS_PROGRAM);
+  lua_pushlightuserdata(L, ks_get_runtime(L));
+  lua_pushcclosure(L, kernel_run, RUNTIME);
+  return 1;
+}
+
+static int kernel_notes(lua_State *L) {
+  luaL_checkudata(L, 1, KS_PROGRAM);
+  lua_getiuservalue(L, 1, 2);
+  return 1;
+}
+
+// inspect(value) gives "buffer"; or "view", its shape, type, whether it is read-only and whether it
+// is a list; or "stale"; or nothing.
+static int kernel_inspect(lua_State *L) {
+  ks_view *view = luaL_testudata(L, 1, KS_VIEW);
+  if (!view || !ks_view_refresh(view)) {
+    lua_pushstring(L, view ? "stale" : ks_buffer_test(L, 1) ? "buffer" : NULL);
+    return 1;
+  }
+  lua_pushliteral(L, "view");
+  lua_pushinteger(L, ks_view_shape(view));
+  lua_pushstring(L, ks_type_name(view->span.type));
+  lua_pushboolean(L, view->readonly);
+  lua_pushboolean(L, view->capacity >= 0);
+  return 5;
+}
+
+static int kernel_set_threads(lua_State *L) {
+  int count = (int)ks_arg_integer(L, 1, "n", 1, KS_MAX_THREADS);
+  ks_runtime *runtime = ks_get_runtime(L);
+  if (runtime->closed || count == ks_workers_count(runtime->workers)) return 0;
+  ks_error error;
+  ks_workers *fresh = count > 1 ? ks_workers_start(count, &error) : NULL;
+  if (count > 1 && !fresh) ks_raise(L, "kernel.setThreads: %s", error.text);
+  ks_workers_stop(runtime->workers);
+  runtime->workers = fresh;
+  return 0;
+}
+
+static int kernel_set_mode(lua_State *L) {
+  size_t size;
+  const char *mode = ks_arg_string(L, 1, "mode", &size);
+  if (size != strlen(mode)) mode = "";
+  bool plain = strcmp(mode, "plain") == 0, portable = strcmp(mode, "portable") == 0;
+  bool has_avx2 = ks_isa_best() == KS_ISA_AVX2;
+  if (!plain && !portable && strcmp(mode, "best") != 0 && !(has_avx2 && strcmp(mode, "avx2") == 0))
+    ks_arg_refuse(L, 1, "mode",
+                  has_avx2 ? "plain, portable, best or avx2" : "plain, portable or best");
+  ks_runtime *runtime = ks_get_runtime(L);
+  runtime->plain = plain;
+  runtime->isa = portable ? KS_ISA_PORTABLE : ks_isa_best();
+  return 0;
+}
+
+static int kernel_mode(lua_State *L) {
+  const ks_runtime *runtime = ks_get_runtime(L);
+  lua_pushstring(L, runtime->plain ? "plain" : runtime->isa == KS_ISA_AVX2 ? "avx2" : "portable");
+  return 1;
+}
+
+static int kernel_add(lua_State *L) {
+  ks_span span = ks_arg_writable_view(L, 1, "view")->span;
+  lua_Integer index;
+  if (!ks_to_integer(L, 2, &index)) ks_arg_refuse(L, 2, "index", "an integer");
+  if (index < 0 || index >= span.count)
+    ks_arg_fail(L, 2, "index %I is out of bounds: the view has %I elements, from 0", index,
+                (lua_Integer)span.count);
+  ks_arg_number(L, 3, "amount");
+  lua_settop(L, 3);
+  ks_push_element(L, ks_span_at(&span, index), span.type);
+  lua_arith(L, LUA_OPADD);
+  ks_store_element(L, 3, ks_span_at(&span, index), span.type);
+  return 0;
+}
+
+static int kernel_list(lua_State *L) {
+  ks_type type = ks_arg_type(L, 1);
+  int64_t capacity = ks_arg_integer(L, 2, "capacity", 0, KS_MAX_BYTES / ks_type_size(type));
+  ks_view *list = ks_push_fresh_view(L, type, capacity);
+  list->capacity = capacity;
+  list->span.count = 0;
+  return 1;
+}
+
+static int kernel_append(lua_State *L) {
+  ks_view *list = ks_arg_list(L, 1);
+  if (list->span.count == list->capacity)
+    ks_raise(L, "the list is full: its capacity is %I", (lua_Integer)list->capacity);
+  if (!ks_store_element(L, 2, ks_span_at(&list->span, list->span.count), list->span.type))
+    ks_arg_refuse(L, 2, "value", "a number");
+  list->span.count++;
+  return 0;
+}
+
+static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands, int cost,
+                   const char *meaning) {
+  lua_createtable(L, 0, 4);
+  ks_set_integer(L, "code", code);
+  ks_set_integer(L, "cost", cost);
+  lua_pushstring(L, operands);
+  lua_setfield(L, -2, "operands");
+  lua_pushstring(L, meaning);
+  lua_setfield(L, -2, "meaning");
+  lua_setfield(L, -2, name);
+}
+
+static void add_definitions(lua_State *L) {
+#define OP(NAME, operands, cost, meaning) add_op(L, #NAME, KS_OP_##NAME, operands, cost, meaning);
+#define LIMIT(NAME, value) ks_set_integer(L, #NAME, value);
+#define TYPE(NAME, name, ctype) ks_set_integer(L, #name, KS_##NAME);
+#define SOURCE(NAME) ks_set_integer(L, #NAME, KS_FROM_##NAME);
+#define DEMAND(NAME) ks_set_integer(L, #NAME, KS_IS_##NAME);
+#define TABLE(name, entries)                                                                       \
+  lua_newtable(L);                                                                                 \
+  entries lua_setfield(L, -2, name)
+  TABLE("ops", KS_VM_OPS(OP));
+  TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS));
+  TABLE("types", KS_TYPES(TYPE));
+  TABLE("sources", KS_STEP_SOURCES(SOURCE));
+  TABLE("demands", KS_STEP_DEMANDS(DEMAND));
+}
+
+void ks_open_kernel(lua_State *L) {
+  static const luaL_Reg no_metamethods[] = {{NULL, NULL}};
+  static const luaL_Reg functions[] = {{"runner", kernel_runner},
+                                       {"load", ks_program_load},
+                                       {"notes", kernel_notes},
+                                       {"inspect", kernel_inspect},
+                                       {"setThreads", kernel_set_threads},
+                                       {"setMode", kernel_set_mode},
+                                       {"mode", kernel_mode},
+                                       {"add", kernel_add},
+                                       {"list", kernel_list},
+                                       {"append", kernel_append},
+                                       {NULL, NULL}};
+  ks_push_metatable(L, KS_PROGRAM, no_metamethods);
+  lua_pop(L, 1);
+  luaL_newlib(L, functions);
+  add_definitions(L);
+}

@@ -1,0 +1,68 @@
+// A compiled kernel as Lua holds it: a verified program, and the steps that bind it to the Lua
+// values of one run. lua/game/sim/kernel/bindings.lua writes the steps.
+#ifndef KS_API_KERNEL_H
+#define KS_API_KERNEL_H
+
+#include "api/memory.h"
+#include "vm/run.h"
+
+#define KS_PROGRAM "game.sim.program"
+#define KS_MAX_STEPS 32768
+
+// Where a step's value comes from. `parent` is an earlier step.
+#define KS_STEP_SOURCES(X)                                                                         \
+  X(CONSTANT) /* constants[key] */                                                                 \
+  X(ARGUMENT) /* the run's argument number `key`, after first and count */                         \
+  X(UPVALUE)  /* the parent's upvalue number `key` */                                              \
+  X(FIELD)    /* parent[constants[key]], through __index tables */                                 \
+  X(ELEMENT)  /* parent[key], likewise */                                                          \
+  X(LENGTH)   /* #parent, or a buffer's size */                                                    \
+  X(KEYS)     /* how many of the parent's keys are numbers */                                      \
+  X(PARENT)   /* the parent again */
+
+// What the value must be for the program to hold, and what becomes of it.
+#define KS_STEP_DEMANDS(X)                                                                         \
+  X(SAME)    /* constants[target], and of the same number type */                                  \
+  X(SMALL)   /* an integer of 32 bits, into cell `target` */                                       \
+  X(INTEGER) /* any integer, likewise */                                                           \
+  X(FLOAT)   /* a float, likewise */                                                               \
+  X(NUMBER)  /* any number, likewise, as a float */                                                \
+  X(TABLE)   /* any table */                                                                       \
+  X(BARE)    /* a table with no __eq */                                                            \
+  X(BUFFER)  /* a buffer, into memory `target` */                                                  \
+  X(VIEW)    /* a view whose ks_view_shape is `shape`, likewise */
+
+#define KS_STEP_SOURCE(NAME) KS_FROM_##NAME,
+#define KS_STEP_DEMAND(NAME) KS_IS_##NAME,
+enum { KS_STEP_SOURCES(KS_STEP_SOURCE) KS_SOURCE_COUNT };
+enum { KS_STEP_DEMANDS(KS_STEP_DEMAND) KS_DEMAND_COUNT };
+
+typedef struct ks_step {
+  uint8_t source, demand;
+  uint16_t shape;
+  uint32_t parent;
+  int32_t key;
+  uint32_t target;
+} ks_step;
+
+// Its user values are the table of constants, and what the compiler keeps for messages.
+typedef struct ks_program {
+  ks_vm_job job;
+  const ks_step *steps;
+  uint32_t step_count;
+} ks_program;
+
+// All that a program may depend on in a view.
+static inline int ks_view_shape(const ks_view *view) {
+  return (int)view->span.type << 2 | view->readonly << 1 | (view->capacity >= 0);
+}
+
+// load(text, steps, constants, notes) gives a program, or raises if it does not verify.
+int ks_program_load(lua_State *L);
+
+// Fills the cells and memories of the program on top of the stack from the values of a run, whose
+// arguments are at `first` to `last`. False if it was compiled for other values. It runs no Lua
+// code, and leaves on the stack all that the memories point into.
+bool ks_program_bind(lua_State *L, ks_program *program, int first, int last);
+
+#endif

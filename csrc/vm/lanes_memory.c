@@ -1,0 +1,323 @@
+// The instructions that move lanes to and from memory. Every address is checked against its port's
+// span here, whatever the program claims.
+#include "vm/wide.h"
+
+// With fewer live lanes than this, going lane by lane beats going through the whole block.
+#define DENSE 20
+
+#define FOR_ITS_TYPE(type, call)                                                                   \
+  switch (type) {                                                                                  \
+    KS_TYPES(call)                                                                                 \
+  default: break;                                                                                  \
+  }
+
+// Lanes hold a float type as doubles, and an integer type as integers.
+INLINE uint64_t load_one(const unsigned char *from, ks_type type) {
+  if (!ks_type_is_float(type)) return (uint64_t)ks_load_integer(from, type);
+  double value = ks_load_number(from, type);
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+INLINE void store_one(unsigned char *to, ks_type type, const ks_vm_register *from, uint64_t lane) {
+  if (ks_type_is_float(type))
+    ks_store_number(to, type, from->f[lane]);
+  else
+    ks_store_bits(to, ks_type_size(type), from->u[lane]);
+}
+
+INLINE float load_word(const unsigned char *from) {
+  float word;
+  memcpy(&word, from, sizeof word);
+  return word;
+}
+
+// The 4-byte elements of one vector, as they are.
+INLINE half_f load_words(const unsigned char *from, int64_t step) {
+  half_f words;
+  if (step == sizeof(float)) {
+    memcpy(&words, from, sizeof words);
+    return words;
+  }
+#define LANE(n) load_word(from + (n)*step)
+  return WIDE_OF(half_f, LANE);
+#undef LANE
+}
+
+INLINE wu widen_words(half_f words, ks_type type) {
+  if (type == KS_F32) return (wu)wide_widen(words);
+  wu value = (wu)wide_extend((half_i)words);
+  return value & (type == KS_U32 ? UINT32_MAX : UINT64_MAX);
+}
+
+INLINE wu load_vector(const unsigned char *from, int64_t step, ks_type type) {
+  if (ks_type_size(type) == 4) return widen_words(load_words(from, step), type);
+  wu value;
+  if (ks_type_size(type) == 8 && step == 8) {
+    memcpy(&value, from, sizeof value);
+    return value;
+  }
+#ifdef KS_LANES_AVX2
+  if (type == KS_U8 && step == 1) return (wu)_mm256_cvtepu8_epi64(_mm_loadu_si32(from));
+  if (type == KS_I8 && step == 1) return (wu)_mm256_cvtepi8_epi64(_mm_loadu_si32(from));
+  if (type == KS_U16 && step == 2) return (wu)_mm256_cvtepu16_epi64(_mm_loadu_si64(from));
+  if (type == KS_I16 && step == 2) return (wu)_mm256_cvtepi16_epi64(_mm_loadu_si64(from));
+#endif
+#define LANE(n) load_one(from + (n)*step, type)
+  return WIDE_OF(wu, LANE);
+#undef LANE
+}
+
+INLINE void load_block(wu *to, const unsigned char *from, int64_t step, ks_type type) {
+  EACH_VECTOR(k) to[k] = load_vector(from + step * WIDTH * k, step, type);
+}
+
+INLINE wd one_nan(wd x) { return (wd)wide_pick(x == x, (wu)x, wide_u(KS_NAN_F64)); }
+
+// Lanes that are masked off get their own bytes back. No other iteration can see that: the
+// judgement of independence took the access to be made by every one.
+INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_vm_register *from,
+                        uint64_t live) {
+  const wu *values = (const wu *)from;
+  if (ks_type_size(type) == 4) {
+    EACH_VECTOR(k) {
+      unsigned char *at = to + step * WIDTH * k;
+      half_f words = type == KS_F32 ? wide_narrow(one_nan((wd)values[k]))
+                                    : (half_f)wide_low_halves((wi)values[k]);
+      if (live != KS_VM_ALL) words = wide_pick_half(live, k, words, load_words(at, step));
+      if (step == 4) {
+        memcpy(at, &words, sizeof words);
+        continue;
+      }
+      _Pragma("GCC unroll 4") for (int n = 0; n < WIDTH; n++) {
+        float word = words[n];
+        memcpy(at + n * step, &word, sizeof word);
+      }
+    }
+  } else if (ks_type_size(type) == 8 && step == 8) {
+    EACH_VECTOR(k) {
+      unsigned char *at = to + step * WIDTH * k;
+      wu value = type == KS_F64 ? (wu)one_nan((wd)values[k]) : values[k];
+      if (live != KS_VM_ALL) value = wide_pick(wide_part(live, k), value, load_vector(at, 8, type));
+      memcpy(at, &value, sizeof value);
+    }
+  } else if (live == KS_VM_ALL) {
+    _Pragma("GCC unroll 16") for (int64_t lane = 0; lane < KS_VM_LANES; lane++)
+        store_one(to + lane * step, type, from, (uint64_t)lane);
+  } else {
+    KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, type, from, lane);
+  }
+}
+
+// Whether `index` keeps the claims that the judgement of independence relied on.
+INLINE bool keeps_claims(const ks_vm_port *port, int64_t index, int64_t i) {
+  int64_t rest = index - port->scale * i; // under 2^63: the index is in bounds
+  if (rest < port->low || rest > port->high) return false;
+  int64_t modulus = port->modulus;
+  if (modulus <= 1) return true;
+  if ((modulus & (modulus - 1)) == 0)
+    return (((uint64_t)rest - (uint64_t)port->residue) & (uint64_t)(modulus - 1)) == 0;
+  return (rest - port->residue % modulus) % modulus == 0;
+}
+
+// The lanes of `live` that may go on. It faults the first whose index is not allowed.
+INLINE uint64_t admit(ks_vm_worker *worker, const ks_vm_instruction *at, const ks_vm_port *port,
+                      const ks_vm_register *indices, uint64_t live, bool policed) {
+  wi tests[VECTORS];
+  wi count = (wi)wide_u((uint64_t)port->span.count ^ SIGN);
+  EACH_VECTOR(k) tests[k] = (wi)(((const wu *)indices)[k] ^ SIGN) < count;
+  uint64_t outside = live & ~wide_bits(tests);
+  if (outside) {
+    uint64_t lane = __builtin_ctzll(outside);
+    ks_vm_fault(worker, KS_VM_OUT_OF_BOUNDS, at, lane, indices->i[lane]);
+  }
+  if (policed) {
+    KS_VM_EACH_LANE(lane, live & worker->alive) {
+      if (keeps_claims(port, indices->i[lane], worker->base + (int64_t)lane)) continue;
+      ks_vm_fault(worker, KS_VM_STRAYED, at, lane, indices->i[lane]);
+      break;
+    }
+  }
+  return live & worker->alive;
+}
+
+INLINE void gather_as(ks_vm_register *to, ks_span span, ks_type type, const ks_vm_register *indices,
+                      uint64_t live) {
+  if (__builtin_popcountll(live) < 2 * DENSE) {
+    KS_VM_EACH_LANE(lane, live) to->u[lane] = load_one(ks_span_at(&span, indices->i[lane]), type);
+    return;
+  }
+  // Lanes that are masked off read what the first live one does. No offset passes 2^30.
+  ks_vm_register offsets;
+  wu safe = wide_u(indices->u[__builtin_ctzll(live)]), stride = wide_u((uint64_t)span.stride);
+  EACH_VECTOR(k) {
+    wu index = wide_pick(wide_part(live, k), ((const wu *)indices)[k], safe);
+    ((wu *)&offsets)[k] = wide_mul32(index, stride);
+  }
+  // Through memory: extracting lanes from a vector costs more than loading them.
+  __asm__("" : "+m"(offsets));
+  EACH_VECTOR(k) {
+#define WORD(n) load_word(span.data + offsets.i[k * WIDTH + (n)])
+#define LANE(n) load_one(span.data + offsets.i[k * WIDTH + (n)], type)
+    ((wu *)to)[k] =
+        ks_type_size(type) == 4 ? widen_words(WIDE_OF(half_f, WORD), type) : WIDE_OF(wu, LANE);
+#undef WORD
+#undef LANE
+  }
+}
+
+static void gather(ks_vm_register *to, ks_span span, const ks_vm_register *indices, uint64_t live) {
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: gather_as(to, span, KS_##NAME, indices, live); break;
+  FOR_ITS_TYPE(span.type, CASE)
+#undef CASE
+}
+
+static void scatter(ks_span span, const ks_vm_register *indices, const ks_vm_register *from,
+                    uint64_t live) {
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME:                                                                                  \
+    KS_VM_EACH_LANE(lane, live)                                                                    \
+    store_one(ks_span_at(&span, indices->i[lane]), KS_##NAME, from, lane);                         \
+    break;
+  FOR_ITS_TYPE(span.type, CASE)
+#undef CASE
+}
+
+void KS_LANES(ks_vm_gather)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  uint64_t live = worker->masks[at->operand[3]] & worker->alive;
+  if (!live) return;
+  const ks_vm_port *port = &worker->job->ports[at->operand[1]];
+  const ks_vm_register *indices = &worker->registers[at->operand[2]];
+  live = admit(worker, at, port, indices, live, port->policed);
+  gather(&worker->registers[at->operand[0]], port->span, indices, live);
+}
+
+void KS_LANES(ks_vm_scatter)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  uint64_t live = worker->masks[at->operand[3]] & worker->alive;
+  if (!live) return;
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  const ks_vm_register *indices = &worker->registers[at->operand[1]];
+  live = admit(worker, at, port, indices, live, port->policed);
+  scatter(port->span, indices, &worker->registers[at->operand[2]], live);
+}
+
+// Where lane 0 of a direct access is, if all of the block's lanes may be touched. NULL if not.
+INLINE unsigned char *whole_block(const ks_vm_worker *worker, const ks_vm_port *port,
+                                  int64_t offset) {
+  if (worker->alive != KS_VM_ALL && port->scale != 0) return NULL;
+  uint64_t first = (uint64_t)(port->scale * worker->base) + (uint64_t)offset;
+  uint64_t last = first + (uint64_t)(port->scale * (KS_VM_LANES - 1));
+  uint64_t count = (uint64_t)port->span.count;
+  if (first >= count || last >= count) return NULL;
+  if (port->policed && !keeps_claims(port, (int64_t)first, worker->base)) return NULL;
+  return ks_span_at(&port->span, (int64_t)first);
+}
+
+// The last block of a run, and one that leaves its memory, go as a computed index would.
+static __attribute__((noinline)) uint64_t spell_out(ks_vm_worker *worker,
+                                                    const ks_vm_instruction *at,
+                                                    const ks_vm_port *port, int64_t offset,
+                                                    uint64_t live, ks_vm_register *indices) {
+  uint64_t scale = (uint64_t)port->scale;
+  wu first = (WIDE_STEPS + (uint64_t)worker->base) * scale + (uint64_t)offset;
+  EACH_VECTOR(k)((wu *)indices)[k] = first + scale * WIDTH * (uint64_t)k;
+  return admit(worker, at, port, indices, live, port->policed);
+}
+
+INLINE void read_as(ks_vm_register *to, const unsigned char *from, int64_t step, ks_type type) {
+  if (step == ks_type_size(type)) {
+    load_block((wu *)to, from, ks_type_size(type), type);
+  } else if (step == 0) {
+    wu value = wide_u(load_one(from, type));
+    EACH_VECTOR(k)((wu *)to)[k] = value;
+  } else if (step == 32 && type == KS_F32) {
+    load_block((wu *)to, from, 32, type);
+  } else {
+    load_block((wu *)to, from, step, type);
+  }
+}
+
+void KS_LANES(ks_vm_read)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  uint64_t live = worker->masks[at->operand[3]] & worker->alive;
+  if (!live) return;
+  const ks_vm_port *port = &worker->job->ports[at->operand[1]];
+  ks_vm_register *to = &worker->registers[at->operand[0]];
+  int64_t offset = worker->registers[at->operand[2]].i[0], step = port->scale * port->span.stride;
+  const unsigned char *from = whole_block(worker, port, offset);
+  if (!from) {
+    ks_vm_register indices;
+    gather(to, port->span, &indices, spell_out(worker, at, port, offset, live, &indices));
+    return;
+  }
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: read_as(to, from, step, KS_##NAME); break;
+  FOR_ITS_TYPE(port->span.type, CASE)
+#undef CASE
+}
+
+INLINE void write_as(unsigned char *to, int64_t step, ks_type type, const ks_vm_register *from,
+                     uint64_t live) {
+  int size = ks_type_size(type);
+  if (live == KS_VM_ALL && step == size)
+    store_block(to, size, type, from, KS_VM_ALL);
+  else if (live == KS_VM_ALL)
+    store_block(to, step, type, from, KS_VM_ALL);
+  else if (step == size && __builtin_popcountll(live) >= DENSE / 4)
+    store_block(to, size, type, from, live);
+  else if (__builtin_popcountll(live) < 2 * DENSE)
+    KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, type, from, lane);
+  else if (step == 32 && type == KS_F32)
+    store_block(to, 32, type, from, live);
+  else
+    store_block(to, step, type, from, live);
+}
+
+void KS_LANES(ks_vm_write)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  uint64_t live = worker->masks[at->operand[3]] & worker->alive;
+  if (!live) return;
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  const ks_vm_register *from = &worker->registers[at->operand[2]];
+  int64_t offset = worker->registers[at->operand[1]].i[0], step = port->scale * port->span.stride;
+  unsigned char *to = whole_block(worker, port, offset);
+  if (!to) {
+    ks_vm_register indices;
+    scatter(port->span, &indices, from, spell_out(worker, at, port, offset, live, &indices));
+    return;
+  }
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: write_as(to, step, KS_##NAME, from, live); break;
+  FOR_ITS_TYPE(port->span.type, CASE)
+#undef CASE
+}
+
+void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  const ks_vm_program *program = &worker->job->program;
+  ks_vm_table table = program->tables[at->operand[2]];
+  const uint64_t *cells = program->cells + table.cell;
+  ks_vm_register *to = &worker->registers[at->operand[0]];
+  const ks_vm_register *keys = &worker->registers[at->operand[1]];
+  uint64_t first = (uint64_t)table.first, last = table.count - 1;
+#ifdef KS_LANES_AVX2
+  // A table of up to eight cells fits in two vectors, and a look-up is a permutation.
+  if (table.count <= 8) {
+#define CELL(n) cells[(n) < last ? (n) : last]
+    __m256i low = (__m256i)(wu){CELL(0), CELL(1), CELL(2), CELL(3)};
+    __m256i high = (__m256i)(wu){CELL(4), CELL(5), CELL(6), CELL(7)};
+#undef CELL
+    EACH_VECTOR(k) {
+      wu place = ((const wu *)keys)[k] - first;
+      __m256i halves = _mm256_shuffle_epi32((__m256i)(place + place), 0xa0) |
+                       _mm256_set1_epi64x(INT64_C(1) << 32);
+      ((wu *)to)[k] = wide_pick((wi)(place << 61), (wu)_mm256_permutevar8x32_epi32(high, halves),
+                                (wu)_mm256_permutevar8x32_epi32(low, halves));
+    }
+    return;
+  }
+#endif
+  _Pragma("GCC unroll 8") for (int lane = 0; lane < KS_VM_LANES; lane++) {
+    uint64_t place = keys->u[lane] - first;
+    to->u[lane] = cells[place < last ? place : last];
+  }
+}

@@ -1,0 +1,87 @@
+-- Runs an ordinary Lua function for many indices at a time, with the bytes of the plain loop.
+-- kernel/ compiles the function, and C binds, checks and runs the program.
+
+local compile = require("game.sim.kernel.compile")
+local flow = require("game.sim.kernel.flow")
+local report = require("game.sim.kernel.report")
+local vm = require("game.sim.core").kernel
+
+-- A kernel keeps a program for each set of types, flags and functions that it has been run with.
+local MAX_PROGRAMS = 16
+
+--- A view whose length grows, from 0 up to its capacity.
+---@class kessrel.KernelList: kessrel.View
+---@field clear fun(list: kessrel.KernelList)
+
+local kernel = {}
+
+---@type fun(n: integer)
+kernel.setThreads = vm.setThreads
+---@type fun(mode: "plain"|"portable"|"best"|"avx2")
+kernel.setMode = vm.setMode
+---@type fun(): "plain"|"portable"|"avx2"
+kernel.mode = vm.mode
+---@type fun(view: kessrel.View, index: number, amount: number)
+kernel.add = vm.add
+---@type fun(type: kessrel.Type, capacity: integer): kessrel.KernelList
+kernel.list = vm.list
+---@type fun(list: kessrel.KernelList, value: number)
+kernel.append = vm.append
+
+--- Its array part has its programs, the one that ran last first.
+---@class kessrel.Kernel
+---@field package fn function
+---@field package history table<string, number|false>
+---@field run fun(k: kessrel.Kernel, first: integer, count: integer, ...: any)
+local Kernel = {}
+local metatable = { __index = Kernel, __name = "game.sim.kernel" }
+
+---@param k kessrel.Kernel
+local function addProgram(k, _, _, ...)
+  table.insert(k, 1, compile(k.fn, k.history, { ... }))
+  k[MAX_PROGRAMS + 1] = nil
+end
+
+---@param k kessrel.Kernel
+---@param first integer
+---@param count integer
+local function plainLoop(k, first, count, ...)
+  local fn, index = k.fn, 0
+  local ok, problem = pcall(function(...)
+    for i = math.tointeger(first), first + count - 1 do
+      index = i
+      fn(i, ...)
+    end
+  end, ...)
+  if not ok then
+    error(type(problem) == "string" and report.atIndex(problem, index) or problem, 0)
+  end
+end
+
+Kernel.run = vm.runner(metatable, addProgram, plainLoop, report.outcome)
+
+--- The program beside its source lines: for these arguments, or else that of the last run. Before
+--- any run, the arguments are taken to be floats.
+---@return string
+function Kernel:explain(...)
+  if getmetatable(self) ~= metatable then error("explain needs a kernel: write k:explain()", 2) end
+  local program, given = self[1], { ... }
+  if select("#", ...) == 0 then
+    for place = 1, flow.of(self.fn).parameters do given[place] = 1.0 end
+  end
+  if select("#", ...) > 0 or not program then program = compile(self.fn, {}, given) end
+  return report.explain(vm.notes(program))
+end
+
+--- `fn(i, ...)` is compiled at the first run, for the values that it finds then.
+---@param fn fun(i: integer, ...: any): ...
+---@return kessrel.Kernel
+function kernel.new(fn)
+  if type(fn) ~= "function" or debug.getinfo(fn, "S").what == "C" then
+    local got = type(fn) == "function" and "a C function" or type(fn)
+    error("bad argument #1 to 'new' (fn must be a Lua function, got " .. got .. ")", 2)
+  end
+  return setmetatable({ fn = fn, history = {} }, metatable)
+end
+
+return kernel

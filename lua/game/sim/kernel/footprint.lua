@@ -1,0 +1,338 @@
+-- What each access claims about its index, so that C can judge at every run whether iterations are
+-- independent. A claim may assume the ordinary, such as that a slot read from an f32 is whole:
+-- where the judgement rests on one, the lanes check it, and a broken claim is a fault, not a wrong
+-- byte.
+
+local memory = require("game.sim.kernel.memory")
+local site = require("game.sim.kernel.site")
+
+local footprint = {}
+
+local BUDGET = 400 -- nodes visited for one index
+local FAR = 1 << 40 -- a bound past this says nothing
+
+--- The index is `scale * i + rest`, with `low <= rest <= high` where those exist, and `rest` is
+--- `residue` plus a multiple of `modulus`. The three nodes are in the prologue.
+---@class kessrel.Claim
+---@field scale integer
+---@field low? kessrel.Node
+---@field high? kessrel.Node
+---@field modulus integer
+---@field residue kessrel.Node
+
+---@class kessrel.Port: kessrel.Claim
+---@field enabled kessrel.Node
+---@field access kessrel.Access the first that has it
+---@field number integer from 0
+
+---@class kessrel.Survey
+---@field g kessrel.Graph
+---@field budget integer
+---@field must boolean pin whatever a claim needs
+---@field open table<kessrel.Node, true> the nodes being claimed for
+local Survey = {}
+Survey.__index = Survey
+
+local function gcd(a, b)
+  while b ~= 0 do a, b = b, a % b end
+  return math.abs(a)
+end
+
+---@return kessrel.Claim
+function Survey:make(scale, low, high, modulus, residue)
+  local function near(bound)
+    return bound and not (bound.value and (bound.value > FAR or bound.value < -FAR)) and bound
+      or nil
+  end
+  if math.abs(scale) > memory.MAX_SCALE then return self:make(0) end
+  if not (modulus and modulus <= memory.MAX_SCALE)
+    or modulus == 0 and not (near(low) and near(high)) then
+    modulus, residue = 1, nil
+  end
+  return {
+    scale = scale, low = near(low), high = near(high), modulus = modulus,
+    residue = residue or self.g:int(0),
+  }
+end
+
+function Survey:pair(op, a, b) return a and b and self.g:op(op, a, b) or nil end
+
+--- The same claim with `i` folded into its bounds.
+---@param claim kessrel.Claim
+---@return kessrel.Claim
+function Survey:flatten(claim)
+  local g, scale = self.g, claim.scale
+  if scale == 0 then return claim end
+  g.ends = g.ends or {
+    g:add({ op = "CELL", cell = 0, lo = 0, hi = 0x7fffffff }, g.PER_RUN, g.prologue),
+    g:add({ op = "CELL", cell = 1, lo = -1, hi = 0x7fffffff }, g.PER_RUN, g.prologue),
+  }
+  local least = g:op("IMUL", g.ends[scale > 0 and 1 or 2], g:int(scale))
+  local most = g:op("IMUL", g.ends[scale > 0 and 2 or 1], g:int(scale))
+  return self:make(0, self:pair("IADD", claim.low, least), self:pair("IADD", claim.high, most),
+    gcd(claim.modulus, scale), claim.residue)
+end
+
+---@return kessrel.Claim
+function Survey:sum(a, b)
+  return self:make(a.scale + b.scale, self:pair("IADD", a.low, b.low),
+    self:pair("IADD", a.high, b.high), gcd(a.modulus, b.modulus),
+    self:pair("IADD", a.residue, b.residue))
+end
+
+---@param factor integer
+---@return kessrel.Claim
+function Survey:times(a, factor)
+  if factor < -memory.MAX_SCALE or factor > memory.MAX_SCALE then return self:make(0) end
+  local by = self.g:int(factor)
+  local low, high = self:pair("IMUL", a.low, by), self:pair("IMUL", a.high, by)
+  if factor < 0 then low, high = high, low end
+  return self:make(a.scale * factor, low, high, a.modulus * math.abs(factor),
+    self:pair("IMUL", a.residue, by))
+end
+
+--- What holds of both. `lower` and `upper` name how the bounds combine; IMIN and IMAX by default.
+---@return kessrel.Claim
+function Survey:hull(a, b, lower, upper)
+  if a.scale ~= b.scale then a, b = self:flatten(a), self:flatten(b) end
+  local apart = a.residue == b.residue and 0
+    or a.residue.value and b.residue.value and a.residue.value - b.residue.value or 1
+  return self:make(a.scale,
+    self:pair(lower or "IMIN", a.low, b.low) or lower == "IMAX" and (a.low or b.low),
+    self:pair(upper or "IMAX", a.high, b.high) or upper == "IMIN" and (a.high or b.high),
+    gcd(gcd(a.modulus, b.modulus), apart), a.residue)
+end
+
+---@param node kessrel.Node the same on every lane
+---@param isFloat boolean
+---@return kessrel.Claim
+function Survey:uniform(node, isFloat)
+  local g = self.g
+  if not isFloat then return self:make(0, node, node, 0, node) end
+  if node.value and (node.value ~= node.value or math.abs(node.value) > FAR) then
+    return self:make(0)
+  end
+  local low, high = g:op("TOINT", g:op("FLOOR", node)), g:op("TOINT", g:op("CEIL", node))
+  return self:make(0, low, high, low == high and 0 or 1, low)
+end
+
+--- For each operation, its claim from those of its operands. `of(k)` is operand k's.
+---@type table<string, fun(self: kessrel.Survey, node: kessrel.Node, of: function, path): any>
+local RULES = {}
+
+function RULES.IADD(self, _, of) return self:sum(of(1), of(2)) end
+function RULES.ISUB(self, _, of) return self:sum(of(1), self:times(of(2), -1)) end
+function RULES.FNEG(self, _, of) return self:times(of(1), -1) end
+function RULES.IMIN(self, _, of) return self:hull(of(1), of(2), "IMIN", "IMIN") end
+function RULES.IMAX(self, _, of) return self:hull(of(1), of(2), "IMAX", "IMAX") end
+function RULES.SHL(self, node, of) return node[2] <= 30 and self:times(of(1), 1 << node[2]) end
+function RULES.TOINDEX(_, _, of) return of(1) end
+
+function RULES.FLOOR(self, _, of)
+  local a = of(1)
+  return self:make(a.scale, a.low, a.high)
+end
+
+function RULES.IMUL(self, node, of)
+  local g, a, by = self.g, of(1), node[2]
+  if by.variance > g.PER_RUN then return nil end
+  g.bindings:pin(g, by, self.must)
+  local factor = by.value and math.tointeger(by.value)
+  if factor then return self:times(a, factor) end
+  a = self:flatten(a)
+  if node.op == "FMUL" or not (a.low and a.high) then return nil end
+  local first, second = g:op("IMUL", a.low, by), g:op("IMUL", a.high, by)
+  return self:make(0, g:op("IMIN", first, second), g:op("IMAX", first, second))
+end
+
+function RULES.IDIV(self, node, of)
+  local divisor = type(node[2]) == "number" and 1 << node[2] or node[2].value
+  if not divisor or divisor <= 0 or node.op == "SHR" and node[1].lo < 0 then return nil end
+  local a, by = self:flatten(of(1)), self.g:int(divisor)
+  return self:make(0, self:pair("IDIV", a.low, by), self:pair("IDIV", a.high, by))
+end
+
+function RULES.IMOD(self, node, of)
+  local g = self.g
+  if node[2].variance > g.PER_RUN then return nil end
+  local a, by, zero, one = self:flatten(of(1)), of(2), g:int(0), g:int(1)
+  local modulus = by.modulus == 0 and by.low.value and gcd(a.modulus, by.low.value)
+  return self:make(0, self:pair("IMIN", zero, self:pair("IADD", by.low, one)),
+    self:pair("IMAX", zero, self:pair("ISUB", by.high, one)), modulus, a.residue)
+end
+
+-- `x % 2^k`, and `x & ~3`.
+function RULES.AND(self, node, of)
+  local bits = node[2].value
+  if not bits or bits == 0 then return nil end
+  local g, low, high = self.g, self.g:int(node.lo), self.g:int(node.hi)
+  if bits & bits + 1 ~= 0 then return self:make(0, low, high, math.abs(bits & -bits), g:int(0)) end
+  local a = self:flatten(of(1))
+  return self:make(0, low, high, gcd(a.modulus, bits + 1), a.residue)
+end
+
+function RULES.SELECT(self, node, of, path)
+  local choose, mask = self.g.logic.choose, node[1].truth
+  return self:hull(of(2, choose(mask, path, 0)), of(3, choose(mask, 0, path)))
+end
+
+--- 1 if `node` is `phi` with something positive added, -1 if negative, 0 if it is `phi`.
+local function drift(node, phi, depth)
+  if node == phi then return 0 end
+  if depth > 6 then return nil end
+  if node.op == "SELECT" then
+    local a, b = drift(node[2], phi, depth + 1), drift(node[3], phi, depth + 1)
+    return a and b and a * b >= 0 and (a ~= 0 and a or b) or nil
+  end
+  local sign = (node.op == "IADD" or node.op == "FADD") and 1
+    or (node.op == "ISUB" or node.op == "FSUB") and -1
+  local before = sign and node[2].value and drift(node[1], phi, depth + 1)
+  if not before then return nil end
+  sign = node[2].value < 0 and -sign or sign
+  return before * sign >= 0 and sign or nil
+end
+
+function RULES.PHI(self, node, of)
+  if not node.init then return nil end
+  local start = of("init")
+  if node.limit then -- a `for` loop's counter
+    local limit, step = of("limit"), node.step.value and math.tointeger(node.step.value)
+    if start.scale ~= limit.scale then start, limit = self:flatten(start), self:flatten(limit) end
+    local span = self:hull(start, limit)
+    if step and step > 0 then span.low, span.high = start.low, limit.high end
+    if step and step < 0 then span.low, span.high = limit.low, start.high end
+    return self:make(start.scale, span.low, span.high, step and gcd(start.modulus, step),
+      start.residue)
+  end
+  local sign = drift(node.next, node, 0)
+  if not sign then return nil end
+  return self:make(start.scale, sign >= 0 and start.low, sign <= 0 and start.high)
+end
+
+for op, like in pairs({
+  FADD = "IADD", FSUB = "ISUB", FMIN = "IMIN", FMAX = "IMAX", FMUL = "IMUL", IMUL32 = "IMUL",
+  FMOD = "IMOD", SAR = "IDIV", SHR = "IDIV", TOOFFSET = "TOINDEX", TOFLOAT = "TOINDEX",
+  TOINT = "FLOOR", CEIL = "FLOOR", TRUNC = "FLOOR",
+}) do
+  RULES[op] = RULES[like]
+end
+
+local TAKES_FLOATS = { TOINDEX = true, TOOFFSET = true, TOINT = true, TOFLOAT = false }
+
+--- Tightens a claim by the comparisons of `node` that the path has settled, as in `while c < 4`.
+---@param claim kessrel.Claim
+---@param node kessrel.Node
+---@param isFloat boolean
+---@param path integer
+---@return kessrel.Claim
+function Survey:tighten(claim, node, isFloat, path)
+  local g = self.g
+  for _, test in ipairs(node.tests or {}) do
+    local ordered = test.op == "ILT" or test.op == "FLT" or test.op == "FLE"
+    local holds = ordered and g.logic.choose(path, test.truth, 1) == 1
+    if holds or ordered and g.logic.choose(path, test.truth, 0) == 0 then
+      local first = test[1] == node
+      local other = self:claim(test[first and 2 or 1], isFloat, path)
+      local gap = g:int(holds == (test.op ~= "FLE") and 1 or 0)
+      if claim.scale == 0 then other = self:flatten(other) end
+      if other.scale == claim.scale and first == holds then
+        local high = self:pair("ISUB", other.high, gap)
+        claim.high = self:pair("IMIN", claim.high, high) or claim.high or high
+      elseif other.scale == claim.scale then
+        local low = self:pair("IADD", other.low, isFloat and g:int(0) or gap)
+        claim.low = self:pair("IMAX", claim.low, low) or claim.low or low
+      end
+    end
+  end
+  return claim
+end
+
+---@param node kessrel.Node
+---@param isFloat boolean
+---@param path integer what is known, in logic.lua
+---@return kessrel.Claim
+function Survey:claim(node, isFloat, path)
+  local g = self.g
+  if node.variance <= g.PER_RUN then return self:uniform(node, isFloat) end
+  self.budget = self.budget - 1
+  if self.budget < 0 or self.open[node] then return self:make(0) end
+  self.open[node] = true
+  local claim
+  if node == g.index then
+    claim = self:make(1, g:int(0), g:int(0), 0, g:int(0))
+  elseif node.like then
+    claim = self:claim(node.like, true, path)
+  elseif RULES[node.op] then
+    local takesFloats = TAKES_FLOATS[node.op]
+    if takesFloats == nil then takesFloats = isFloat end
+    claim = RULES[node.op](self, node, function(operand, known)
+      return self:claim(node[operand], takesFloats, known or path)
+    end, path)
+  end
+  claim = claim or self:make(0)
+  if claim.scale == 0 then
+    local range = self:make(0, g:int(node.lo), g:int(node.hi))
+    claim.low, claim.high = claim.low or range.low, claim.high or range.high
+  end
+  if claim.modulus ~= 0 then claim = self:tighten(claim, node, isFloat, path) end
+  self.open[node] = nil
+  return claim
+end
+
+--- What the path says of the run as a whole. It lets `if even then a[i] = b[i - 1] else b[i] = ...`
+--- be judged one side at a time.
+---@param g kessrel.Graph
+---@param path kessrel.Node
+---@return kessrel.Node
+local function enabledBy(g, path)
+  local enabled = g.ALL
+  for _, test in ipairs(g.uniformTests) do
+    if g:implies(path, test) then
+      enabled = g:both(enabled, test)
+    elseif g:excludes(path, test) then
+      enabled = g:except(enabled, test)
+    end
+  end
+  return enabled.variance <= g.PER_RUN and enabled or g.ALL
+end
+
+---@param g kessrel.Graph
+---@param access kessrel.Access
+---@return kessrel.Claim
+local function claimOf(g, access)
+  local writes = access.role == "write"
+  local survey = setmetatable({ g = g, budget = BUDGET, must = writes, open = {} }, Survey)
+  local claim = access.index and survey:claim(access.index, false, access.path.truth)
+    or survey:make(0)
+  if access.scale then claim = survey:flatten(claim) end
+  claim.scale = access.scale or claim.scale
+  if writes and (claim.scale == 0 or not claim.low or not claim.high) then
+    site.refuse(access.site,
+      ("write to an element of %s that is not this iteration's own"):format(access.object.binding.name),
+      "index it by i * S + c with 0 <= c < S, or use kernel.add to reach another unit")
+  end
+  claim.low, claim.high = claim.low or g:int(math.mininteger), claim.high or g:int(math.maxinteger)
+  return claim
+end
+
+--- Gives every access its port. Accesses with equal claims share one.
+---@param g kessrel.Graph
+---@return kessrel.Port[]
+function footprint.ports(g)
+  local ports, byKey, enabled = {}, {}, {}
+  for _, access in ipairs(g.accesses) do
+    g.site = access.site
+    enabled[access.path] = enabled[access.path] or enabledBy(g, access.path)
+    local port = claimOf(g, access) --[[@as kessrel.Port]]
+    port.enabled, port.access, port.number = enabled[access.path], access, #ports
+    local key = table.concat({
+      access.object.id, access.type, access.role, port.scale, port.modulus, port.low.id,
+      port.high.id, port.residue.id, port.enabled.id,
+    }, " ")
+    if not byKey[key] then byKey[key], ports[#ports + 1] = port, port end
+    access.port = byKey[key]
+  end
+  return ports
+end
+
+return footprint

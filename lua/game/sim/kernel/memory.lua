@@ -1,0 +1,183 @@
+-- Reading and writing buffers and views. An index of the form `scale * i + rest`, where `rest` is
+-- the same on every lane, is direct: a block's elements are found with one sum and one bounds
+-- check.
+
+local fold = require("game.sim.kernel.fold")
+local number = require("game.sim.kernel.number")
+local value = require("game.sim.kernel.value")
+
+local memory = {}
+
+memory.MAX_SCALE = 1 << 30
+
+local RANGES = {
+  i8 = { -0x80, 0x7f }, u8 = { 0, 0xff }, i16 = { -0x8000, 0x7fff }, u16 = { 0, 0xffff },
+  i32 = { -0x80000000, 0x7fffffff }, u32 = { 0, 0xffffffff },
+  i64 = { math.mininteger, math.maxinteger },
+}
+
+---@class kessrel.Access
+---@field object kessrel.Object
+---@field type kessrel.Type
+---@field role "read"|"write"|"add"|"append"
+---@field index? kessrel.Node the index, or for a direct access its `rest`
+---@field scale? integer if it is direct
+---@field path kessrel.Node
+---@field site kessrel.Site
+---@field port? kessrel.Port see footprint.lua
+
+local INTEGER_FORM = { FADD = "IADD", FSUB = "ISUB", FMUL = "IMUL" }
+
+--- The integer node that a float node provably equals, as `i * 32.0` does.
+---@param g kessrel.Graph
+---@param node kessrel.Node
+---@param depth integer
+---@return kessrel.Node?
+local function wholeOf(g, node, depth)
+  local whole
+  if node.value then
+    whole = math.tointeger(node.value) and g:int(math.tointeger(node.value) or 0)
+  elseif node.op == "TOFLOAT" then
+    whole = node[1]
+  elseif INTEGER_FORM[node.op] and depth < 8 then
+    local a = wholeOf(g, node[1], depth + 1)
+    if a and a.variance == g.PER_LANE then g.bindings:pin(g, node[2]) end
+    local b = a and wholeOf(g, node[2], depth + 1)
+    whole = b and g:op(INTEGER_FORM[node.op], a, b)
+  end
+  return whole and fold.within(whole, 1 << 53) and whole or nil
+end
+
+---@param g kessrel.Graph
+---@param object kessrel.Object
+---@param v kessrel.Value
+---@return kessrel.Node
+local function indexOf(g, object, v)
+  v = number.of(g, v, object.kind == "view" and "index a view with" or "take an offset from")
+  return number.asInt(g, v, function(_, float)
+    return wholeOf(g, float, 0) or g:op(object.kind == "view" and "TOINDEX" or "TOOFFSET", float)
+  end)
+end
+
+--- `scale` and `rest`, if the node has that form. Sums and products wrap, so regrouping is exact.
+---@param g kessrel.Graph
+---@param node kessrel.Node
+---@param depth integer
+---@return integer?, kessrel.Node?
+local function split(g, node, depth)
+  if node.variance < g.PER_LANE then return 0, node end
+  if node == g.index then return 1, g:int(0) end
+  local op = node.op
+  local isSum, isProduct = op == "IADD" or op == "ISUB", op == "SHL" or op:find("^IMUL")
+  if depth > 10 or not (isSum or isProduct) then return nil end
+  local scale, rest = split(g, node[1], depth + 1)
+  if not scale then return nil end
+  if isSum then
+    local otherScale, otherRest = split(g, node[2], depth + 1)
+    if not otherScale then return nil end
+    return op == "IADD" and scale + otherScale or scale - otherScale, g:op(op, rest, otherRest)
+  end
+  if op ~= "SHL" then g.bindings:pin(g, node[2]) end
+  local factor = op == "SHL" and 1 << node[2] or node[2].value
+  if not factor then return nil end
+  return scale * factor, g:op("IMUL", rest, g:int(factor))
+end
+
+--- Notes that the program touches `object`, for the judgement of independence.
+---@param g kessrel.Graph
+---@param object kessrel.Object
+---@param type kessrel.Type
+---@param role string
+---@param index? kessrel.Node
+---@return kessrel.Access
+function memory.access(g, object, type, role, index)
+  if role ~= "read" and object.readonly then
+    g:refuse(("write to %s, a read-only view"):format(object.binding.name), "copy it first")
+  end
+  local access = {
+    object = object, type = type, role = role, index = index, path = g.path, site = g.site,
+  }
+  if index and role ~= "add" then
+    local scale, rest = split(g, index, 0)
+    if scale and scale >= -memory.MAX_SCALE and scale <= memory.MAX_SCALE then
+      access.scale, access.index = scale, rest
+    end
+  end
+  if g.path ~= g.NONE then g.accesses[#g.accesses + 1] = access end
+  return access
+end
+
+---@param g kessrel.Graph
+---@param object kessrel.Object
+---@param type kessrel.Type
+---@param at kessrel.Value
+---@return kessrel.Value
+function memory.load(g, object, type, at)
+  local index, range = indexOf(g, object, at), RANGES[type]
+  if g.path == g.NONE then return value.constant(g, 0) end
+  local key = ("%d %s %d"):format(object.id, type, index.id)
+  local node = g.loads[key]
+  if not (node and not node.scope.closed and g:implies(g.path, node.home)) then
+    local access = memory.access(g, object, type, "read", index)
+    node = { access, access.index, op = access.scale and "LOAD" or "GATHER" }
+    if range then node.lo, node.hi = range[1], range[2] end
+    g.loads[key] = g:effect(node, access.scale == 0 and g.PER_BLOCK or g.PER_LANE)
+  end
+  return (range and value.int or value.float)(g, node)
+end
+
+local function truncate(g, float) return g:op("TOINT", float) end
+
+--- The lanes that a store of `type` takes.
+---@param g kessrel.Graph
+---@param type kessrel.Type
+---@param v kessrel.Value
+---@return kessrel.Node
+local function converted(g, type, v)
+  v = number.of(g, v, "store")
+  return RANGES[type] and number.asInt(g, v, truncate) or value.asFloat(g, v)
+end
+
+---@param g kessrel.Graph
+---@param object kessrel.Object
+---@param type kessrel.Type
+---@param at kessrel.Value
+---@param v kessrel.Value
+function memory.store(g, object, type, at, v)
+  local index = indexOf(g, object, at)
+  local lanes = converted(g, type, v)
+  if g.path == g.NONE then return end
+  local access = memory.access(g, object, type, "write", index)
+  g:effect({ access, access.index, lanes, op = access.scale and "STORE" or "SCATTER" })
+  -- Any two views may be the same memory.
+  g.loads, g.stores = {}, g.stores + 1
+end
+
+---@param g kessrel.Graph
+---@param object kessrel.Object
+---@param at kessrel.Value
+---@param amount kessrel.Value
+function memory.add(g, object, at, amount)
+  local index = indexOf(g, object, at)
+  amount = number.of(g, amount, "add")
+  if g.path == g.NONE then return end
+  local access = memory.access(g, object, object.type, "add")
+  if not RANGES[object.type] then amount = value.float(g, value.asFloat(g, amount)) end
+  value.byKind(g, amount, function(part)
+    local whole = part.only == value.INT
+    g:effect({ access, index, whole and part.int or part.float, op = whole and "IADDTO"
+      or "FADDTO" })
+    return part
+  end)
+end
+
+---@param g kessrel.Graph
+---@param list kessrel.Object
+---@param v kessrel.Value
+function memory.append(g, list, v)
+  local lanes = converted(g, list.type, v)
+  if g.path == g.NONE then return end
+  g:effect({ memory.access(g, list, list.type, "append"), lanes, op = "APPEND" })
+end
+
+return memory

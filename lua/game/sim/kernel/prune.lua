@@ -1,0 +1,107 @@
+-- Drops the nodes that no effect needs, and fuses pairs of those that are left.
+
+local prune = {}
+
+---@param node any an operand
+local function use(node)
+  if type(node) ~= "table" or not node.op then return end
+  node.uses = (node.uses or 0) + 1
+  if node.uses > 1 then return end
+  for _, operand in ipairs(node) do use(operand) end
+  if node.op == "PHI" or node.op == "KEPT" then
+    use(node.init)
+    use(node.next)
+    use(node.when)
+  elseif not node.isLogic then
+    use(node.home)
+  end
+end
+
+---@param scope kessrel.Scope
+local function useEffects(scope)
+  for _, node in ipairs(scope.nodes) do
+    if node.effect then use(node) end
+    if node.inside then
+      use(node.active)
+      useEffects(node.inside)
+    end
+  end
+end
+
+--- By an operation, then by that of its first or second operand: the instruction that does both.
+local FUSIONS = {
+  FADD = { { FMUL = "MULADD", FADD = "ADDADD" }, { FMUL = "MULADD", FADD = "ADDADD" } },
+  FSUB = { { FMUL = "MULSUB" }, { FMUL = "SUBPROD" } },
+  FMUL = {
+    { FMUL = "MULMUL", FADD = "ADDMUL", FSUB = "SUBMUL" },
+    { FMUL = "MULMUL", FADD = "ADDMUL", FSUB = "SUBMUL" },
+  },
+}
+
+--- Whether `operand` is an `op` that can be done inside `node`, and need not be done by itself.
+local function absorbs(node, operand, op)
+  return operand.op == op and operand.uses == 1 and operand.scope == node.scope
+end
+
+local function become(node, op, operands, absorbed, second)
+  node.op = op
+  table.move(operands, 1, 4, 1, node)
+  absorbed.uses = nil
+  if second then second.uses = nil end
+end
+
+---@param node kessrel.Node
+local function fuse(node)
+  local op, a, b, c = node.op, node[1], node[2], node[3]
+  if op == "FADD" and absorbs(node, a, "FMUL") and absorbs(node, b, "FMUL") then
+    local squares = a[1] == a[2] and b[1] == b[2]
+    become(node, squares and "NORM" or "DOT", squares and { a[1], b[1] }
+      or { a[1], a[2], b[1], b[2] }, a, b)
+  elseif op == "SELECT" and absorbs(node, b, "FADD") and (b[1] == c or b[2] == c) then
+    become(node, "ADDIF", { a, c, b[1] == c and b[2] or b[1] }, b)
+  elseif op == "XOR" then
+    if absorbs(node, a, "SHR") then a, b = b, a end
+    if absorbs(node, b, "SHR") and b[1] == a then become(node, "XORSHR", { a, b[2] }, b) end
+  elseif FUSIONS[op] then
+    for place, inner in ipairs({ a, b }) do
+      local fused = FUSIONS[op][place][inner.op]
+      if fused and absorbs(node, inner, inner.op) then
+        return become(node, fused, { inner[1], inner[2], place == 1 and b or a }, inner)
+      end
+    end
+  end
+end
+
+---@param nodes kessrel.Node[]
+---@return kessrel.Node[]
+local function used(nodes)
+  local kept = {}
+  for _, node in ipairs(nodes) do kept[#kept + 1] = node.uses and node end
+  return kept
+end
+
+---@param scope kessrel.Scope|table
+local function sweep(scope)
+  for _, node in ipairs(scope.nodes) do
+    if node.uses and node.inside then
+      node.kept, node.inside.phis = used(node.kept), used(node.inside.phis)
+      sweep(node.inside)
+    elseif node.uses then
+      fuse(node)
+    end
+  end
+  scope.nodes = used(scope.nodes)
+end
+
+---@param g kessrel.Graph
+---@param ports kessrel.Port[]
+function prune.run(g, ports)
+  useEffects(g.body)
+  for _, port in ipairs(ports) do
+    for _, node in ipairs({ port.low, port.high, port.residue, port.enabled }) do use(node) end
+  end
+  sweep(g.body)
+  g.prologue.nodes = used(g.prologue.nodes)
+end
+
+return prune

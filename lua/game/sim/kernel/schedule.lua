@@ -1,0 +1,164 @@
+-- Turns the body's scopes into one list of instructions: loops get their moves and jumps, and a run
+-- of nodes that some lanes do not need is skipped when no lane does.
+--
+-- An instruction is a node, whose result is itself, or a table whose `into` names its result.
+
+local OPS = require("game.sim.core").kernel.ops
+
+local schedule = {}
+
+--- Calls visit(node) for each register that an instruction reads.
+---@param instruction table
+---@param visit fun(node: kessrel.Node)
+function schedule.eachRead(instruction, visit)
+  for _, operand in ipairs(instruction) do
+    if type(operand) == "table" and operand.op then visit(operand) end
+  end
+  if OPS[instruction.op].operands:find("h") then visit(instruction.home) end
+end
+
+local function move(into, from, at)
+  return { from, op = into.truth and "COPY" or "MOVE", into = into, site = at }
+end
+
+--- Gives a loop the instructions that go before its first trip and after every one.
+---@param loop kessrel.Node
+local function addMoves(loop)
+  local before, after, updates, at = {}, {}, {}, loop.site
+  for _, kept in ipairs(loop.kept) do
+    if kept.next then
+      local op = kept.truth and "PICK" or "SELECT"
+      after[#after + 1] = { kept.when, kept.next, kept, op = op, into = kept, site = at }
+    else
+      before[#before + 1] = { op = "NONE", into = kept, site = at }
+      after[#after + 1] = { kept, kept.when, op = "EITHER", into = kept, site = at }
+    end
+  end
+  for _, phi in ipairs(loop.inside.phis) do
+    local from = phi.next
+    before[#before + 1] = phi.init and move(phi, phi.init, at)
+    -- All PHIs change at once, so one that takes another's value takes a copy.
+    if from ~= phi and from.op == "PHI" and from.scope == loop.inside then
+      from = { from, op = phi.truth and "COPY" or "MOVE", truth = phi.truth, site = at }
+      after[#after + 1] = from
+    end
+    if from ~= phi then updates[#updates + 1] = move(phi, from, at) end
+  end
+  loop.before, loop.after = before, table.move(updates, 1, #updates, #after + 1, after)
+end
+
+--- Numbers the nodes in order, and notes in `lastRead` where each is last needed.
+---@param nodes table[]
+---@param place integer
+---@return integer
+local function number(nodes, place)
+  local function read(node) node.lastRead = place end
+  for _, node in ipairs(nodes) do
+    place = place + 1
+    if node.home and not node.isLogic then read(node.home) end
+    if node.inside then
+      addMoves(node)
+      place = number(node.after, number(node.inside.nodes, number(node.before, place)))
+    else
+      schedule.eachRead(node, read)
+    end
+    node.place = place
+  end
+  return place
+end
+
+--- Whether `node` is logic that is read after `last`.
+local function outlives(node, last) return node.isLogic and (node.lastRead or 0) > last.place end
+
+--- The last of the nodes from `first` that can be skipped when no lane is in the first one's home.
+--- Skipped lanes and comparisons hold anything, which no lane will look at. Logic must stay right
+--- if it is read afterwards: that is possible only if it is empty whenever the home is.
+---@return integer? last
+local function regionEnd(g, nodes, first, limit)
+  local home, last, cost, inside = nodes[first].home, first, 0, {}
+  for k = first, limit do
+    local node = nodes[k]
+    if not node.isLogic then
+      if inside[node.home] == nil then inside[node.home] = g:implies(node.home, home) end
+      if not inside[node.home] then break end
+      last = k
+    end
+  end
+  for k = last, first, -1 do
+    local node = nodes[k]
+    if outlives(node, nodes[last]) and not g:implies(node, home) then
+      return regionEnd(g, nodes, first, k - 1)
+    end
+    -- An instruction that looks at its own mask is as quick as the skip.
+    cost = cost + ((node.isLogic or OPS[node.op].operands:find("h")) and 0.4 or 1)
+  end
+  return cost >= 1 and last or nil
+end
+
+local place
+
+local function placeLoop(g, loop, out)
+  local inside, depth = loop.inside, loop.inside.depth - 2
+  local start = { depth, op = "LOOP", site = loop.site, holds = {} }
+  table.move(inside.phis, 1, #inside.phis, 1, start.holds)
+  table.move(loop.kept, 1, #loop.kept, #start.holds + 1, start.holds)
+  table.move(loop.before, 1, #loop.before, #out + 1, out)
+  out[#out + 1] = start
+  local top = #out + 1
+  place(g, inside.nodes, 1, #inside.nodes, loop.active, out)
+  for _, instruction in ipairs(loop.after) do
+    -- A value that is made after the PHI's last reader is made in the PHI's own register.
+    local phi, from = instruction.into, instruction[1]
+    local inPlace = instruction.op == "MOVE" and phi and from.scope == inside and not from.shares
+      and from.place and from.place >= (phi.lastRead or 0)
+    if inPlace then from.shares = phi else out[#out + 1] = instruction end
+  end
+  out[#out + 1] = { loop.active, top, depth, op = "AGAIN", site = loop.site }
+  start.finish = #out
+end
+
+---@param g kessrel.Graph
+---@param nodes kessrel.Node[]
+---@param first integer
+---@param last integer
+---@param running kessrel.Node a mask that is not empty here
+---@param out table[]
+function place(g, nodes, first, last, running, out)
+  local k = first
+  while k <= last do
+    local node = nodes[k]
+    local stop = not node.isLogic and not g:implies(running, node.home)
+      and regionEnd(g, nodes, k, last)
+    if stop then
+      for _, each in ipairs(table.move(nodes, k, stop, 1, {})) do
+        if outlives(each, nodes[stop]) and not each.emptied then
+          out[#out + 1], each.emptied = { op = "NONE", into = each, site = node.site }, true
+        end
+      end
+      local skip = { node.home, op = "SKIP", site = node.site }
+      out[#out + 1] = skip
+      place(g, nodes, k, stop, node.home, out)
+      skip[2] = #out + 1
+    elseif node.inside then
+      placeLoop(g, node, out)
+    else
+      out[#out + 1] = node
+    end
+    k = (stop or k) + 1
+  end
+end
+
+--- The whole program, and where its body starts. Jumps count from 1.
+---@param g kessrel.Graph
+---@return table[], integer
+function schedule.run(g)
+  local out = table.move(g.prologue.nodes, 1, #g.prologue.nodes, 1, {})
+  out[#out + 1] = { op = "END" }
+  local body = #out + 1
+  number(g.body.nodes, 0)
+  place(g, g.body.nodes, 1, #g.body.nodes, g.ALL, out)
+  out[#out + 1] = { op = "END" }
+  return out, body
+end
+
+return schedule

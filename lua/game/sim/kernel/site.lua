@@ -1,0 +1,48 @@
+-- A place in the user's source, and how a refusal leaves the compiler.
+
+local site = {}
+
+---@class kessrel.Site
+---@field proto kessrel.Proto
+---@field pc integer
+---@field caller? kessrel.Site the call that this function was inlined at
+
+--- "file:line", or the instruction's number in a stripped function.
+---@param at kessrel.Site
+---@return string
+function site.name(at)
+  local line = at.proto.lines[at.pc]
+  return ("%s:%s"):format(at.proto.file, line or "instruction " .. at.pc)
+end
+
+--- "file:line: text", with the line of the kernel's own function if `at` is in a helper.
+---@param at kessrel.Site
+---@param text string
+---@return string
+function site.message(at, text)
+  local outermost = at
+  while outermost.caller do outermost = outermost.caller end
+  local from = outermost ~= at and (" (called from %s)"):format(site.name(outermost)) or ""
+  return ("%s: %s%s"):format(site.name(at), text, from)
+end
+
+--- Stops the compile. A refusal is a table, so that a bug in the compiler is never taken for one.
+---@param at kessrel.Site
+---@param construct string what a kernel cannot do
+---@param advice string what to write instead
+function site.refuse(at, construct, advice)
+  error({ refusal = site.message(at, ("a kernel cannot %s; %s"):format(construct, advice)) })
+end
+
+---@param at kessrel.Site
+---@param limit integer
+---@param what string
+function site.tooMany(at, limit, what)
+  error({
+    tooLarge = true,
+    refusal = site.message(at, ("a kernel cannot have more than %d %s; split it into several")
+      :format(limit, what)),
+  })
+end
+
+return site
