@@ -46,6 +46,7 @@ return function(fn, history, given)
   while true do
     local g = Graph.new(bindings, { proto = flow.of(fn), pc = 1 })
     g.noUnrolling = noUnrolling
+    ---@type boolean, any
     local ok, result = xpcall(pass, withTraceback, g, fn, given)
     if ok and result then return result end
     if not ok and type(result) ~= "table" then error(result, 0) end

@@ -111,7 +111,7 @@ fold.simpler = {
 
 --- The range of `apply` over the corners of two ranges, unless it may wrap. Doubles can tell that.
 ---@param apply fun(a: number, b: number): any
----@return fun(a: kessrel.Node, b: kessrel.Node): integer?, integer?
+---@return fun(a: table, b: table): integer?, integer?
 local function corners(apply)
   return function(a, b)
     local lo, hi = MAX, MIN

@@ -117,63 +117,65 @@ function Survey:uniform(node, isFloat)
 end
 
 --- For each operation, its claim from those of its operands. `of(k)` is operand k's.
----@type table<string, fun(self: kessrel.Survey, node: kessrel.Node, of: function, path): any>
+---@type table<string, fun(survey: kessrel.Survey, node: any, of: function, path): any>
 local RULES = {}
 
-function RULES.IADD(self, _, of) return self:sum(of(1), of(2)) end
-function RULES.ISUB(self, _, of) return self:sum(of(1), self:times(of(2), -1)) end
-function RULES.FNEG(self, _, of) return self:times(of(1), -1) end
-function RULES.IMIN(self, _, of) return self:hull(of(1), of(2), "IMIN", "IMIN") end
-function RULES.IMAX(self, _, of) return self:hull(of(1), of(2), "IMAX", "IMAX") end
-function RULES.SHL(self, node, of) return node[2] <= 30 and self:times(of(1), 1 << node[2]) end
+function RULES.IADD(survey, _, of) return survey:sum(of(1), of(2)) end
+function RULES.ISUB(survey, _, of) return survey:sum(of(1), survey:times(of(2), -1)) end
+function RULES.FNEG(survey, _, of) return survey:times(of(1), -1) end
+function RULES.IMIN(survey, _, of) return survey:hull(of(1), of(2), "IMIN", "IMIN") end
+function RULES.IMAX(survey, _, of) return survey:hull(of(1), of(2), "IMAX", "IMAX") end
+function RULES.SHL(survey, node, of) return node[2] <= 30 and survey:times(of(1), 1 << node[2]) end
 function RULES.TOINDEX(_, _, of) return of(1) end
 
-function RULES.FLOOR(self, _, of)
+function RULES.FLOOR(survey, _, of)
   local a = of(1)
-  return self:make(a.scale, a.low, a.high)
+  return survey:make(a.scale, a.low, a.high)
 end
 
-function RULES.IMUL(self, node, of)
-  local g, a, by = self.g, of(1), node[2]
+function RULES.IMUL(survey, node, of)
+  local g, a, by = survey.g, of(1), node[2]
   if by.variance > g.PER_RUN then return nil end
-  g.bindings:pin(g, by, self.must)
+  g.bindings:pin(g, by, survey.must)
   local factor = by.value and math.tointeger(by.value)
-  if factor then return self:times(a, factor) end
-  a = self:flatten(a)
+  if factor then return survey:times(a, factor) end
+  a = survey:flatten(a)
   if node.op == "FMUL" or not (a.low and a.high) then return nil end
   local first, second = g:op("IMUL", a.low, by), g:op("IMUL", a.high, by)
-  return self:make(0, g:op("IMIN", first, second), g:op("IMAX", first, second))
+  return survey:make(0, g:op("IMIN", first, second), g:op("IMAX", first, second))
 end
 
-function RULES.IDIV(self, node, of)
+function RULES.IDIV(survey, node, of)
   local divisor = type(node[2]) == "number" and 1 << node[2] or node[2].value
   if not divisor or divisor <= 0 or node.op == "SHR" and node[1].lo < 0 then return nil end
-  local a, by = self:flatten(of(1)), self.g:int(divisor)
-  return self:make(0, self:pair("IDIV", a.low, by), self:pair("IDIV", a.high, by))
+  local a, by = survey:flatten(of(1)), survey.g:int(divisor)
+  return survey:make(0, survey:pair("IDIV", a.low, by), survey:pair("IDIV", a.high, by))
 end
 
-function RULES.IMOD(self, node, of)
-  local g = self.g
+function RULES.IMOD(survey, node, of)
+  local g = survey.g
   if node[2].variance > g.PER_RUN then return nil end
-  local a, by, zero, one = self:flatten(of(1)), of(2), g:int(0), g:int(1)
+  local a, by, zero, one = survey:flatten(of(1)), of(2), g:int(0), g:int(1)
   local modulus = by.modulus == 0 and by.low.value and gcd(a.modulus, by.low.value)
-  return self:make(0, self:pair("IMIN", zero, self:pair("IADD", by.low, one)),
-    self:pair("IMAX", zero, self:pair("ISUB", by.high, one)), modulus, a.residue)
+  return survey:make(0, survey:pair("IMIN", zero, survey:pair("IADD", by.low, one)),
+    survey:pair("IMAX", zero, survey:pair("ISUB", by.high, one)), modulus, a.residue)
 end
 
 -- `x % 2^k`, and `x & ~3`.
-function RULES.AND(self, node, of)
+function RULES.AND(survey, node, of)
   local bits = node[2].value
   if not bits or bits == 0 then return nil end
-  local g, low, high = self.g, self.g:int(node.lo), self.g:int(node.hi)
-  if bits & bits + 1 ~= 0 then return self:make(0, low, high, math.abs(bits & -bits), g:int(0)) end
-  local a = self:flatten(of(1))
-  return self:make(0, low, high, gcd(a.modulus, bits + 1), a.residue)
+  local g, low, high = survey.g, survey.g:int(node.lo), survey.g:int(node.hi)
+  if bits & bits + 1 ~= 0 then
+    return survey:make(0, low, high, math.abs(bits & -bits), g:int(0))
+  end
+  local a = survey:flatten(of(1))
+  return survey:make(0, low, high, gcd(a.modulus, bits + 1), a.residue)
 end
 
-function RULES.SELECT(self, node, of, path)
-  local choose, mask = self.g.logic.choose, node[1].truth
-  return self:hull(of(2, choose(mask, path, 0)), of(3, choose(mask, 0, path)))
+function RULES.SELECT(survey, node, of, path)
+  local choose, mask = survey.g.logic.choose, node[1].truth
+  return survey:hull(of(2, choose(mask, path, 0)), of(3, choose(mask, 0, path)))
 end
 
 --- 1 if `node` is `phi` with something positive added, -1 if negative, 0 if it is `phi`.
@@ -192,21 +194,23 @@ local function drift(node, phi, depth)
   return before * sign >= 0 and sign or nil
 end
 
-function RULES.PHI(self, node, of)
+function RULES.PHI(survey, node, of)
   if not node.init then return nil end
   local start = of("init")
   if node.limit then -- a `for` loop's counter
     local limit, step = of("limit"), node.step.value and math.tointeger(node.step.value)
-    if start.scale ~= limit.scale then start, limit = self:flatten(start), self:flatten(limit) end
-    local span = self:hull(start, limit)
+    if start.scale ~= limit.scale then
+      start, limit = survey:flatten(start), survey:flatten(limit)
+    end
+    local span = survey:hull(start, limit)
     if step and step > 0 then span.low, span.high = start.low, limit.high end
     if step and step < 0 then span.low, span.high = limit.low, start.high end
-    return self:make(start.scale, span.low, span.high, step and gcd(start.modulus, step),
+    return survey:make(start.scale, span.low, span.high, step and gcd(start.modulus, step),
       start.residue)
   end
   local sign = drift(node.next, node, 0)
   if not sign then return nil end
-  return self:make(start.scale, sign >= 0 and start.low, sign <= 0 and start.high)
+  return survey:make(start.scale, sign >= 0 and start.low, sign <= 0 and start.high)
 end
 
 for op, like in pairs({
@@ -307,8 +311,8 @@ local function claimOf(g, access)
   if access.scale then claim = survey:flatten(claim) end
   claim.scale = access.scale or claim.scale
   if writes and (claim.scale == 0 or not claim.low or not claim.high) then
-    site.refuse(access.site,
-      ("write to an element of %s that is not this iteration's own"):format(access.object.binding.name),
+    local name = access.object.binding.name
+    site.refuse(access.site, ("write to an element of %s that is not its own"):format(name),
       "index it by i * S + c with 0 <= c < S, or use kernel.add to reach another unit")
   end
   claim.low, claim.high = claim.low or g:int(math.mininteger), claim.high or g:int(math.maxinteger)

@@ -35,7 +35,7 @@ local CONSTANT, PER_RUN, PER_BLOCK, PER_LANE = 0, 1, 2, 3
 ---@field nodes kessrel.Node[]
 ---@field depth integer
 ---@field parent? kessrel.Scope
----@field entry? kessrel.Node the lanes that enter a loop
+---@field entry kessrel.Node the lanes that enter a loop
 ---@field closed? boolean
 
 ---@class kessrel.Graph

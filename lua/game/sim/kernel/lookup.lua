@@ -87,7 +87,7 @@ end
 ---@param v kessrel.Value
 ---@return kessrel.Node?, {first: integer, count: integer, [integer]: kessrel.Object}
 local function rowsOf(v)
-  local refs, cells = v.refs, v.ref.op == "LOOKUP" and v.ref[2]
+  local refs, cells = v.refs or {}, v.ref.op == "LOOKUP" and v.ref[2]
   if #refs == 1 then return nil, { refs[1], first = 0, count = 1 } end
   if cells and cells.objects then
     local rows = { first = cells.first, count = cells.count }
@@ -178,7 +178,7 @@ end
 local function byNumber(g, tables, key)
   local keys = numericKeys(g, tables.refs)
   if not keys then
-    g.bindings:pin(g, key.int or key.float, true)
+    g.bindings:pin(g, key[INT] and key.int or key.float --[[@as kessrel.Node]], true)
     g:refuse(("look up a per-unit key in %s, which has more than %d entries")
       :format(tables.refs[1].binding.name, lookup.MAX_ENTRIES), "keep them in a view")
   end
@@ -230,7 +230,7 @@ function lookup.index(g, tables, key)
   local isNumber = key[INT] and key[FLOAT]
     and not (key[value.YES] or key[value.NO] or key[value.NIL] or key[REF])
   local result = isNumber and byNumber(g, tables, key) or value.byKind(g, key, ofKind)
-  result.name = result.name or "an entry of " .. tables.refs[1].binding.name
+  result.name = result.name or ("an entry of " .. tables.refs[1].binding.name)
   return result
 end
 

@@ -62,7 +62,8 @@ end
 ---@return kessrel.Value
 ---@return table<integer|string, kessrel.Node> phis by kind, and by the name of a payload
 local function carried(g, start, inits, hint)
-  local v, kinds, phis = { wide = isWide(start, hint), name = start.name }, {}, {}
+  local v, kinds, phis = {}, {}, {}
+  v.wide, v.name = isWide(start, hint), start.name
   for kind = INT, REF do kinds[kind] = start[kind] or hint[kind] end
   for _, kind in ipairs(WITH_PAYLOAD) do
     local name = PAYLOADS[kind]
@@ -155,8 +156,8 @@ local function keep(g, frame, loop, leaving)
   return result
 end
 
---- One walk of the body. Gives the loop and the states that leave it, unless a hint had to grow.
----@return kessrel.Node?, kessrel.State[]?
+--- One walk of the body. Gives the loop, and the states that leave it unless a hint had to grow.
+---@return kessrel.Node, kessrel.State[]?
 local function attempt(g, frame, pc, entry, hints, trip)
   local inits, outer, loads, stores, accesses = {}, g.scope, g.loads, g.stores, #g.accesses
   g.path = entry.mask
@@ -205,7 +206,7 @@ local function attempt(g, frame, pc, entry, hints, trip)
   if not grew then return loop, exits end
   for k = #g.accesses, accesses + 1, -1 do g.accesses[k] = nil end
   g.loads = loads
-  return nil
+  return loop
 end
 
 --- Builds a loop that the lanes of `entry` come into at `pc`. trip(state) walks the body once, and
@@ -223,10 +224,10 @@ function loops.run(g, frame, pc, entry, name, trip)
   g.hints[key] = g.hints[key] or {}
   local loop, exits
   repeat
-    g.site = where
     loop, exits = attempt(g, frame, pc, entry, g.hints[key], trip)
-  until loop and exits
-  g.site = where
+    g.site = where
+  until exits
+  ---@cast exits -nil
   g:add(loop, g.PER_LANE, g.scope)
 
   -- Every lane that came in has left or faulted, so the last way out has the rest.

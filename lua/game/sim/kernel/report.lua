@@ -14,12 +14,12 @@ local DOING = { read = "reads", write = "writes", add = "adds to", append = "app
 local function dependence(notes, first, second)
   local ours, theirs = notes.ports[first + 1], notes.ports[second + 1]
   local isEffect = ours.role ~= "write" or theirs.role == "add" or theirs.role == "append"
+  local advice = isEffect and "add or append in one kernel, and use the result in the next"
+    or theirs.role == "read" and "read one view and write another, or split the pass in two"
+    or "write only elements i * S + c with 0 <= c < S"
   return site.message(theirs.site, ("the iterations of a kernel must be independent, but this line "
     .. "%s %s where another iteration %s %s (%s); %s"):format(
-    DOING[theirs.role], theirs.name, DOING[ours.role], ours.name, site.name(ours.site),
-    isEffect and "add or append in one kernel, and use the result in the next"
-      or theirs.role == "read" and "read from one view and write to another, or split the pass in two"
-      or "write only elements i * S + c with 0 <= c < S"))
+    DOING[theirs.role], theirs.name, DOING[ours.role], ours.name, site.name(ours.site), advice))
 end
 
 --- By status, the cause of a fault at one instruction.

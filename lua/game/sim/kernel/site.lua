@@ -12,7 +12,7 @@ local site = {}
 ---@return string
 function site.name(at)
   local line = at.proto.lines[at.pc]
-  return ("%s:%s"):format(at.proto.file, line or "instruction " .. at.pc)
+  return ("%s:%s"):format(at.proto.file, line or ("instruction " .. at.pc))
 end
 
 --- "file:line: text", with the line of the kernel's own function if `at` is in a helper.
@@ -21,7 +21,7 @@ end
 ---@return string
 function site.message(at, text)
   local outermost = at
-  while outermost.caller do outermost = outermost.caller end
+  while outermost.caller do outermost = outermost.caller --[[@as kessrel.Site]] end
   local from = outermost ~= at and (" (called from %s)"):format(site.name(outermost)) or ""
   return ("%s: %s%s"):format(site.name(at), text, from)
 end

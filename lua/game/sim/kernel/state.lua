@@ -7,7 +7,7 @@ local state = {}
 
 ---@class kessrel.State
 ---@field mask kessrel.Node
----@field [integer] kessrel.Value? the registers, from 0; after a return, the results, from 1
+---@field [integer] kessrel.Value the registers, from 0; after a return, the results, from 1
 ---@field count? integer the number of results, after a return
 ---@field ragged? boolean
 ---@field target? integer where it is bound for, after a jump

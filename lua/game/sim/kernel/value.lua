@@ -60,7 +60,7 @@ function value.settle(g, v)
     if v[kind] == g.NONE then v[kind] = nil end
     if v[kind] then count, last = count + 1, kind end
   end
-  if count == 1 then v[last], v.only = g.ALL, last end
+  if last and count == 1 then v[last], v.only = g.ALL, last end
   return v
 end
 

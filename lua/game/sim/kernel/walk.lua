@@ -202,7 +202,7 @@ function walkRange(g, frame, first, last, entry, inLoop)
         instructions.run(g, frame, now, at)
       end
       for _, each in ipairs(onward or {}) do
-        local to = each.target
+        local to = each.target --[[@as integer]]
         if each.mask ~= g.NONE and to > pc and to <= last then
           waiting[to] = waiting[to] or {}
           table.insert(waiting[to], each)
