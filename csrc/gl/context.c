@@ -21,9 +21,17 @@ static bool fail_glfw(ks_error *error) {
                  reason ? reason : "GLFW gave no reason");
 }
 
+// Making a GLX context current over an EGL one ends the process with an X error, and GLFW does so
+// even to create a window.
+static void leave_egl(void) {
+  if (eglGetCurrentContext())
+    eglMakeCurrent(eglGetCurrentDisplay(), EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+}
+
 // The window stays hidden, so that showing it later keeps the context and all that is in it.
 static bool create_window(ks_gl_context *context, ks_error *error) {
   if (!glfwInit()) return fail_glfw(error);
+  leave_egl();
   glfwDefaultWindowHints();
   glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, MAJOR);
   glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, MINOR);
@@ -111,9 +119,7 @@ bool ks_gl_acquire_window(ks_gl_context *context, ks_error *error) {
   bool made = context->window || create_window(context, error);
   pthread_mutex_unlock(&libraries);
   if (!made) return false;
-  // Making a GLX context current over an EGL one ends the process with an X error.
-  if (eglGetCurrentContext() && glfwGetCurrentContext() != context->window)
-    eglMakeCurrent(eglGetCurrentDisplay(), EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  leave_egl();
   if (context->headless) eglDestroyContext(context->display, context->headless);
   context->headless = NULL;
   glfwMakeContextCurrent(context->window);
