@@ -1,6 +1,6 @@
 // What the crowd's three compute passes share. Together they are a stable counting sort of one
-// range of slots into buckets, one for each caste at the near level of detail, then the same for the
-// middle and the far:
+// range of slots into buckets, one for each caste at the near level of detail, then the same for
+// the middle and the far:
 //
 //   crowd.comp        picks each slot's bucket, and sets the slot's bit in that bucket's row
 //   crowd_count.comp  counts the bits before each word of a row, and fills in the draw commands

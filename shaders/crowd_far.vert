@@ -1,6 +1,6 @@
 // A unit at the far level, shadow and all. For so few triangles an instance costs more than they
-// do, so the shadow is not a second one. It is the mesh's first triangle, which has normal.w set and
-// stands across the light before it is flattened.
+// do, so the shadow is not a second one. It is the mesh's first triangle, which has normal.w set
+// and stands across the light before it is flattened.
 #include "crowd_vertex.glsl"
 
 out vec4 shade;

@@ -35,7 +35,7 @@ vec4 quaternion(float heading, float pitch, float roll) {
 
 Pose poseOf(Unit unit, Caste caste) {
   float time = unit.stateTime, tempo = inversesqrt(caste.size / 2.0); // the large move slowly
-  float whim = fract(unit.seed * 37.0) * 2.0 - 1.0;                   // another number from the seed
+  float whim = fract(unit.seed * 37.0) * 2.0 - 1.0; // another number from the seed
   float gait = 0.0, strike = 0.0, lift = 0.0, pitch = 0.0, roll = 0.0, forward = 0.0;
   vec4 tint = vec4(vec3(1.0 + 0.1 * whim), 1.0);
   float cycle = time * tempo * (1.5 + 0.15 * whim) + unit.seed;
@@ -74,9 +74,10 @@ Pose poseOf(Unit unit, Caste caste) {
   float scale = clamp(LEAST_PIXELS / pixelsAcross(position, caste.size), 1.0, 4.0);
   position.xz += forward * caste.size * vec2(sin(unit.heading), cos(unit.heading));
   vec4 rotation = quaternion(unit.heading, pitch, roll);
+  lift *= caste.size;
   return Pose(position, packUnorm4x8(tint * vec4(0.5, 0.5, 0.5, 1.0)),
               uvec2(packSnorm2x16(rotation.xy), packSnorm2x16(rotation.zw)),
-              uvec2(packHalf2x16(vec2(gait, strike)), packHalf2x16(vec2(scale, lift * caste.size))));
+              uvec2(packHalf2x16(vec2(gait, strike)), packHalf2x16(vec2(scale, lift))));
 }
 
 void main() {

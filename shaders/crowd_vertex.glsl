@@ -15,7 +15,9 @@ layout(location = 8) in vec4 motion;
 uniform mat4 viewProjection;
 uniform vec3 light; // towards the sun, of length 1
 
-vec3 rotate(vec3 v) { return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v); }
+vec3 rotate(vec3 v) {
+  return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
+}
 
 // From the unit's position.
 vec3 posed() {
@@ -31,7 +33,7 @@ vec3 lit() {
 }
 
 // Premultiplied by its alpha.
-const vec4 SHADOW = vec4(0.0, 0.01, 0.04, 0.3);
+const vec4 SHADOW = vec4(0.0, 0.01, 0.04, 0.34);
 
 // Where the light takes a point to the level of the unit's feet.
 vec3 flattened(vec3 offset) {

@@ -1,4 +1,4 @@
-// One of the viewer's effects, as lua/game/sim/viewer/effects.lua packs it. That file names the kinds.
+// One of the viewer's effects, as lua/game/sim/viewer/effects.lua packs it, with the same kinds.
 
 layout(location = 0) in vec4 place; // x, y, z and the kind
 layout(location = 1) in vec4 form;  // heading, pitch, width and length

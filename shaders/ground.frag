@@ -9,7 +9,8 @@ in vec3 ray;
 out vec4 pixel;
 
 const vec3 GRASS = vec3(0.33, 0.44, 0.20), STRAW = vec3(0.52, 0.54, 0.27);
-const vec3 EARTH = vec3(0.50, 0.42, 0.29), HAZE = vec3(0.80, 0.83, 0.80), SKY = vec3(0.42, 0.60, 0.84);
+const vec3 EARTH = vec3(0.50, 0.43, 0.27);
+const vec3 HAZE = vec3(0.78, 0.84, 0.86), SKY = vec3(0.42, 0.60, 0.84);
 const mat2 ASKEW = mat2(0.8, 0.6, -0.6, 0.8); // so that no octave lines up with another
 
 // 1 on a line, a pixel wide, and nothing once the lines are too close to tell apart.
@@ -25,6 +26,7 @@ void main() {
 
   float broad = noise(ASKEW * at * 0.021), middle = noise(at * ASKEW * 0.13);
   float fine = (noise(ASKEW * at * 1.3) - 0.5) * max(1.0 - 1.3 * blur, 0.0);
+  fine += (noise(at * ASKEW * 5.5) - 0.5) * max(1.0 - 5.5 * blur, 0.0);
   float dryness = 0.68 * broad + 0.32 * middle + 0.16 * fine;
   vec3 color = mix(GRASS, STRAW, dryness);
   color = mix(color, EARTH, 0.7 * smoothstep(0.64, 0.74, dryness)) * (1.0 + 0.1 * fine);

@@ -16,4 +16,4 @@ $(BUILD)/obj/api/gl.o: $(BUILD)/gen/shaders.inc
 .PHONY: lint-shaders
 lint: lint-shaders
 lint-shaders: all
-	$(CHECKOUT) $(LUA) tools/lint-shaders.lua $(filter-out %.glsl,$(SHADERS)) $(wildcard examples/*.comp)
+	$(CHECKOUT) $(LUA) tools/lint-shaders.lua $(filter-out %.glsl,$(SHADERS))

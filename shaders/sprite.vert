@@ -43,9 +43,10 @@ void main() {
     if (piece == 0.0) centre.y += 2.9, size = vec2(0.04, 2.9), color = vec4(0.3, 0.2, 0.12, 1.0);
     if (piece == 1.0 || piece == 2.0) {
       along = normalize(right + vec3(0.0, 0.08 * sin(3.0 * time + extra.x), 0.0));
-      centre += along * 0.85 + vec3(0.0, 3.0 + 2.2 * max(extra.y, 0.0), 0.0);
-      size = vec2(piece == 1.0 ? 0.55 : 0.14, 0.85);
-      color = vec4(piece == 1.0 ? vec3(0.12, 0.32, 0.85) : vec3(0.98, 0.82, 0.32), 1.0);
+      size = piece == 1.0 ? vec2(0.6, 1.25) : vec2(0.42, 0.9);
+      centre += along * size.y + vec3(0.0, 3.0 + 2.2 * max(extra.y, 0.0), 0.0);
+      color = vec4(piece == 1.0 ? vec3(0.98, 0.82, 0.32) : vec3(0.12, 0.32, 0.85), 1.0);
+      within.x *= 0.5 - 0.5 * within.y; // a pennant comes to a point
       if (extra.y < 0.0) color = vec4(1.0);
     }
   }
@@ -54,5 +55,6 @@ void main() {
   float width = max(size.x, 0.5 * pixelAngle * distance(eye, centre));
   color *= sqrt(size.x / width);
   vec3 side = normalize(cross(along, eye - centre) + 1e-6);
-  gl_Position = viewProjection * vec4(centre + within.x * width * side + within.y * size.y * along, 1.0);
+  centre += within.x * width * side + within.y * size.y * along;
+  gl_Position = viewProjection * vec4(centre, 1.0);
 }

@@ -43,7 +43,8 @@ function Window:aspect() return self.width / self.height end
 ---@param name string
 ---@param seconds number
 function Window:record(name, seconds)
-  self.times[name] = 0.8 * (self.times[name] or seconds) + 0.2 * seconds
+  -- A frame in which the driver compiled its shaders must not linger in the figure.
+  self.times[name] = 0.8 * math.min(self.times[name] or seconds, 2 * seconds) + 0.2 * seconds
 end
 
 --- What the player should know now: the latest note, or else the state of play.
