@@ -25,9 +25,8 @@ static int holder_close(lua_State *L) {
 static void create_holder(lua_State *L) {
   holder *held = lua_newuserdatauv(L, sizeof *held, 0);
   *held = (holder){0};
-  lua_createtable(L, 0, 1);
-  lua_pushcfunction(L, holder_close);
-  lua_setfield(L, -2, "__gc");
+  static const luaL_Reg metamethods[] = {{"__gc", holder_close}, {NULL, NULL}};
+  ks_push_metatable(L, CONTEXT ".type", metamethods);
   lua_setmetatable(L, -2);
   lua_setfield(L, LUA_REGISTRYINDEX, CONTEXT);
 }

@@ -1,3 +1,4 @@
+local Desktop = require("spec.support.desktop")
 local U = require("game.sim.units")
 local buffer = require("game.sim.buffer")
 local crowd = require("game.sim.crowd")
@@ -6,7 +7,7 @@ local helpers = require("spec.support.helpers")
 
 local raises = helpers.raises
 
-local NO_DISPLAY, DISPLAY = "env -u DISPLAY -u WAYLAND_DISPLAY", "xvfb-run -a"
+local NO_DISPLAY, DISPLAY = "env -u DISPLAY -u WAYLAND_DISPLAY", Desktop.XVFB_RUN
 local ROUND_TRIP = [[
   local U, buffer = require("game.sim.units"), require("game.sim.buffer")
   U.write(7, 1, 2, 3, 4, 1, 2, 5, 0.5)
