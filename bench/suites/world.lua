@@ -1,0 +1,180 @@
+-- What a world's systems, spawns, deletes and accessories cost, at 10,000 and 1,000,000 entities.
+
+local World = require("game.sim.world")
+local clock = require("game.sim.clock")
+local kernel = require("game.sim.kernel")
+local measure = require("bench.measure")
+local view = require("game.sim.view")
+
+local XZ = { { "x", "f32" }, { "z", "f32" } }
+local DT = 1 / 60
+local WORK = 1000000 -- entities that one sample handles, at either size
+local ROUNDS = 7
+
+-- A world with `registered` components, of which an entity has the last two.
+local function newScene(size, registered)
+  local w = World.new({ capacity = size })
+  local scene = { w = w, Burning = w:accessory("Burning", "f32"), ids = {} }
+  for k = 4, registered do w:component("Other" .. k, XZ) end
+  scene.Position, scene.Velocity = w:component("Position", XZ), w:component("Velocity", XZ)
+  scene.values = { [scene.Position] = { x = 1.5, z = 2.5 }, [scene.Velocity] = { x = 3, z = 4 } }
+
+  function scene.empty()
+    local entities
+    for chunk in w:query() do entities = chunk:entities() end
+    if entities then w:deleteMany(entities) end
+  end
+
+  function scene.fill()
+    scene.empty()
+    local entities = assert(w:spawnMany(size, scene.values)):entities()
+    for row = 0, size - 1 do scene.ids[row + 1] = entities[row] end
+  end
+
+  return scene
+end
+
+-- A peer that times `body` per entity. `before` runs ahead of each pass, off the clock.
+local function passes(size, before, body)
+  return function()
+    local total = 0
+    collectgarbage()
+    for _ = 1, WORK // size do
+      before()
+      local start = clock.now()
+      body()
+      total = total + clock.now() - start
+    end
+    return total / WORK * 1e9
+  end
+end
+
+local function nothing() end
+
+local move = kernel.new(function(i, x, z, vx, vz, dt)
+  x[i] = x[i] + vx[i] * dt
+  z[i] = z[i] + vz[i] * dt
+end)
+
+local function systems(size, report)
+  local scene = newScene(size, 4)
+  local w, Position, Velocity = scene.w, scene.Position, scene.Velocity
+  scene.fill()
+  local function system()
+    for chunk in w:query(Position, Velocity) do
+      local p, v = chunk:column(Position), chunk:column(Velocity)
+      move:run(0, #chunk, p.x, p.z, v.x, v.z, DT)
+    end
+  end
+  local arrays = { {}, {}, {}, {} }
+  for field, array in ipairs(arrays) do
+    for i = 1, size do array[i] = field + 0.5 end
+  end
+  local function loop()
+    local x, z, vx, vz = table.unpack(arrays)
+    local dt = DT
+    for i = 1, size do
+      x[i] = x[i] + vx[i] * dt
+      z[i] = z[i] + vz[i] * dt
+    end
+  end
+  system()
+  local rounds = measure.inTurn({
+    kernel = passes(size, nothing, system),
+    loop = passes(size, nothing, loop),
+  }, 15)
+  report("position += velocity * dt, per entity", rounds.time("kernel"), "ns")
+  report("  against a Lua loop over arrays", rounds.ratio("loop", "kernel"), "x", { least = 20 })
+  report("garbage of a steady query loop", measure.garbage(function()
+    for _ = 1, 10 do system() end
+  end), "bytes", { most = 0 })
+end
+
+local function spawns(size, report)
+  local function spawner(scene)
+    return passes(size, scene.empty, function()
+      local w, values = scene.w, scene.values
+      for _ = 1, size do w:spawn(values) end
+    end)
+  end
+  local few, many = newScene(size, 4), newScene(size, 250)
+  local rounds = measure.inTurn({
+    few = spawner(few),
+    many = spawner(many),
+    tables = passes(size, nothing, function()
+      local x, z = 1.5, 2.5
+      for _ = 1, size do local _ = { { x, z }, { x, z } } end
+    end),
+  }, ROUNDS)
+  report("spawn", rounds.time("few"), "ns")
+  report("  against building and dropping tables", rounds.ratio("few", "tables"), "x",
+    { most = 0.75 })
+  report("  250 components registered against 4", rounds.ratio("many", "few"), "x",
+    { least = 0.9, most = 1.1 })
+end
+
+local function calls(size, report)
+  local scene = newScene(size, 4)
+  local w, ids, Burning = scene.w, scene.ids, scene.Burning
+  local list = view.new("i64", size)
+
+  local function set()
+    for i = 1, size do w:set(ids[i], Burning, 3) end
+  end
+  local function delete()
+    for i = 1, size do w:delete(ids[i]) end
+  end
+
+  local peers = {
+    { "bulk spawn", scene.empty, function() w:spawnMany(size, scene.values) end, 1 },
+    { "delete", scene.fill, delete, 5 },
+    { "set an accessory", scene.fill, set, 5 },
+    { "remove an accessory", function()
+      scene.fill()
+      set()
+    end, function()
+      for i = 1, size do w:remove(ids[i], Burning) end
+    end, 5 },
+    { "delete a list", function()
+      scene.fill()
+      for i = 1, size do list[i - 1] = ids[i] end
+    end, function() w:deleteMany(list) end },
+    { "delete in shuffled order", function()
+      scene.fill()
+      for i = size, 2, -1 do
+        local j = math.random(i)
+        ids[i], ids[j] = ids[j], ids[i]
+      end
+    end, delete },
+  }
+  math.randomseed(1)
+  for _, peer in ipairs(peers) do
+    local name, before, body, most = table.unpack(peer)
+    local timed = passes(size, before, body)
+    local rounds = measure.inTurn({ call = measure.emptyCall, peer = timed }, 5)
+    report(name .. ", in empty C calls", rounds.ratio("peer", "call"), "calls",
+      most and { most = most })
+  end
+end
+
+local function memory(size, report)
+  local scene = newScene(size, 4)
+  assert(scene.w:spawnMany(0, scene.values))
+  report("column memory of an archetype that never had an entity", scene.w:bytes(), "bytes",
+    { most = 0 })
+  scene.fill()
+  local text = scene.w:snapshot()
+  local rounds = measure.inTurn({
+    snapshot = passes(size, nothing, function() scene.w:snapshot() end),
+    restore = passes(size, nothing, function() scene.w:restore(text) end),
+  }, 5)
+  report("snapshot, per entity", rounds.time("snapshot"), "ns")
+  report("restore, per entity", rounds.time("restore"), "ns")
+end
+
+for _, size in ipairs({ 10000, 1000000 }) do
+  local function report(name, ...)
+    measure.report((size == 10000 and "10k: " or "1M: ") .. name, ...)
+  end
+  for _, part in ipairs({ systems, spawns, calls, memory }) do part(size, report) end
+end
