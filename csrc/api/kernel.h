@@ -23,8 +23,7 @@
 // What the value must be for the program to hold, and what becomes of it.
 #define KS_STEP_DEMANDS(X)                                                                         \
   X(SAME)    /* constants[target], and of the same number type */                                  \
-  X(SMALL)   /* an integer of 32 bits, into cell `target` */                                       \
-  X(INTEGER) /* any integer, likewise */                                                           \
+  X(INTEGER) /* an integer of `shape` bits, with its sign, into cell `target` */                   \
   X(FLOAT)   /* a float, likewise */                                                               \
   X(NUMBER)  /* any number, likewise, as a float */                                                \
   X(TABLE)   /* any table */                                                                       \

@@ -174,11 +174,11 @@ static bool take_view(lua_State *L, const ks_step *step, const frame *at, ks_vm_
 static bool take_value(lua_State *L, const ks_step *step, const frame *at, ks_vm_job *job) {
   switch (step->demand) {
   case KS_IS_SAME: return is_same(L, step, at);
-  case KS_IS_SMALL:
   case KS_IS_INTEGER: {
     lua_Integer value = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : 0;
     job->program.cells[step->target] = (uint64_t)value;
-    return lua_isinteger(L, -1) && (step->demand == KS_IS_INTEGER || value == (int32_t)value);
+    uint64_t half = UINT64_C(1) << (step->shape - 1) % 64U;
+    return lua_isinteger(L, -1) && ((uint64_t)value + half) / 2 < half;
   }
   case KS_IS_FLOAT:
   case KS_IS_NUMBER:

@@ -11,7 +11,7 @@ static bool make_room(ks_vm_worker *worker, size_t more) {
   ks_vm_effect *effects = realloc(log->effects, room * sizeof *effects);
   if (!effects) {
     worker->outcome = (ks_vm_outcome){.status = KS_VM_NO_MEMORY};
-    worker->alive = 0;
+    worker->alive = worker->deferred = 0;
     return false;
   }
   log->effects = effects;

@@ -73,6 +73,30 @@ INLINE void copy(wu *to, const wu *from) {
     break;                                                                                         \
   }
 #define COMPARE(NAME, type, result) TEST(NAME, type, const type *b = VECTOR(type, 2), result)
+#define WHERE(NAME, type, result)                                                                  \
+  case KS_OP_##NAME: {                                                                             \
+    wu *to = VECTOR(wu, 0);                                                                        \
+    const type *a = VECTOR(type, 2), *b = VECTOR(type, 3);                                         \
+    uint64_t mask = MASK(1);                                                                       \
+    if (mask == 0)                                                                                 \
+      copy(to, (const wu *)a);                                                                     \
+    else                                                                                           \
+      EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), (wu)(result), (wu)a[k]);                \
+    break;                                                                                         \
+  }
+// The divider takes several cycles a vector, so a few live lanes are quicker one by one.
+#define DIVIDING(NAME, second, wide, single)                                                       \
+  case KS_OP_##NAME: {                                                                             \
+    ks_vm_register *to = &registers[OPERAND(0)];                                                   \
+    const ks_vm_register *x = &registers[OPERAND(1)], *y = &registers[OPERAND(second)];            \
+    const wd *a = (const wd *)x, *b = (const wd *)y;                                               \
+    uint64_t live = MASK((second) + 1) & worker->alive;                                            \
+    if (__builtin_popcountll(live) <= VECTORS * 3 / 4)                                             \
+      KS_VM_EACH_LANE(lane, live) to->f[lane] = (single);                                          \
+    else                                                                                           \
+      EACH_VECTOR(k)((wd *)to)[k] = (wide);                                                        \
+    break;                                                                                         \
+  }
 #define MATHS_CASE(NAME, name, accuracy) case KS_OP_##NAME:
 
 void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
@@ -132,14 +156,25 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
         EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), yes[k], no[k]);
       break;
     }
-    case KS_OP_ADDIF: {
+    case KS_OP_ENTRY: {
+      ks_vm_table table = program->tables[OPERAND(2)];
+      uint64_t place = registers[OPERAND(1)].u[0] - (uint64_t)table.first;
       wu *to = VECTOR(wu, 0);
-      const wd *a = VECTOR(wd, 2), *b = VECTOR(wd, 3);
-      uint64_t mask = MASK(1);
-      if (mask == 0)
-        copy(to, (const wu *)a);
-      else
-        EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), (wu)(a[k] + b[k]), (wu)a[k]);
+      wu value = wide_u(program->cells[table.cell + (place < table.count ? place : 0)]);
+      EACH_VECTOR(k) to[k] = value;
+      break;
+    }
+    case KS_OP_NARROW: {
+      wu *to = VECTOR(wu, 0);
+      const wd *a = VECTOR(wd, 1);
+      wi small[VECTORS];
+      EACH_VECTOR(k) {
+        small[k] = wide_abs(a[k]) < 0x1p31;
+        to[k] = wide_small_to_int(a[k]);
+      }
+      uint64_t large = MASK(2) & worker->alive & ~wide_bits(small);
+      worker->deferred |= large;
+      worker->alive &= ~large;
       break;
     }
 
@@ -150,12 +185,12 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
     BINARY(FADD, wd, a[k] + b[k])
     BINARY(FSUB, wd, a[k] - b[k])
     BINARY(FMUL, wd, a[k] * b[k])
-    BINARY(FDIV, wd, a[k] / b[k])
+    DIVIDING(FDIV, 2, a[k] / b[k], x->f[lane] / y->f[lane])
     BINARY(FMIN, wd, wide_min(a[k], b[k]))
     BINARY(FMAX, wd, wide_max(a[k], b[k]))
     UNARY(FNEG, wd, -a[k])
     UNARY(FABS, wd, wide_abs(a[k]))
-    UNARY(SQRT, wd, wide_sqrt(a[k]))
+    DIVIDING(SQRT, 1, ((void)a, wide_sqrt(b[k])), sqrt(y->f[lane]))
     UNARY(FLOOR, wd, wide_floor(a[k]))
     UNARY(CEIL, wd, wide_ceil(a[k]))
     UNARY(TRUNC, wd, wide_trunc(a[k]))
@@ -173,6 +208,9 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
     WITH(DOT, wd, const wd *b = VECTOR(wd, 2); const wd *c = VECTOR(wd, 3);
          const wd *d = VECTOR(wd, 4), a[k] * b[k] + c[k] * d[k])
     BINARY(NORM, wd, a[k] * a[k] + b[k] * b[k])
+    WHERE(ADDIF, wd, a[k] + b[k])
+    WHERE(SUBIF, wd, a[k] - b[k])
+    WHERE(IADDIF, wu, a[k] + b[k])
 
     BINARY(IADD, wu, a[k] + b[k])
     BINARY(ISUB, wu, a[k] - b[k])

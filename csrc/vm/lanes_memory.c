@@ -185,15 +185,6 @@ static void scatter(ks_span span, const ks_vm_register *indices, const ks_vm_reg
 #undef CASE
 }
 
-void KS_LANES(ks_vm_gather)(ks_vm_worker *worker, const ks_vm_instruction *at) {
-  uint64_t live = worker->masks[at->operand[3]] & worker->alive;
-  if (!live) return;
-  const ks_vm_port *port = &worker->job->ports[at->operand[1]];
-  const ks_vm_register *indices = &worker->registers[at->operand[2]];
-  live = admit(worker, at, port, indices, live, port->policed);
-  gather(&worker->registers[at->operand[0]], port->span, indices, live);
-}
-
 void KS_LANES(ks_vm_scatter)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   uint64_t live = worker->masks[at->operand[3]] & worker->alive;
   if (!live) return;
@@ -239,6 +230,13 @@ INLINE void read_as(ks_vm_register *to, const unsigned char *from, int64_t step,
   }
 }
 
+static void read_block(ks_vm_register *to, const unsigned char *from, int64_t step, ks_type type) {
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: read_as(to, from, step, KS_##NAME); break;
+  FOR_ITS_TYPE(type, CASE)
+#undef CASE
+}
+
 void KS_LANES(ks_vm_read)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   uint64_t live = worker->masks[at->operand[3]] & worker->alive;
   if (!live) return;
@@ -251,10 +249,50 @@ void KS_LANES(ks_vm_read)(ks_vm_worker *worker, const ks_vm_instruction *at) {
     gather(to, port->span, &indices, spell_out(worker, at, port, offset, live, &indices));
     return;
   }
-#define CASE(NAME, name, ctype)                                                                    \
-  case KS_##NAME: read_as(to, from, step, KS_##NAME); break;
-  FOR_ITS_TYPE(port->span.type, CASE)
-#undef CASE
+  read_block(to, from, step, port->span.type);
+}
+
+// A computed index often runs on by one, as a row of a map does. False if this one does not.
+INLINE bool gather_row(ks_vm_register *to, const ks_span *span, const ks_vm_register *indices) {
+  uint64_t first = indices->u[0], last = first + KS_VM_LANES - 1, count = (uint64_t)span->count;
+  if (indices->u[KS_VM_LANES - 1] != last || first >= count || last >= count) return false;
+  wu strays = {0};
+  EACH_VECTOR(k) strays |= (((const wu *)indices)[k] - (uint64_t)k * WIDTH) ^ (WIDE_STEPS + first);
+  if (!wide_all(strays == 0)) return false;
+  read_block(to, ks_span_at(span, (int64_t)first), span->stride, span->type);
+  return true;
+}
+
+// Or the members of a pack share it, and a block has two or three packs. False if not.
+INLINE bool gather_shared(ks_vm_register *to, const ks_span *span, const ks_vm_register *indices) {
+  const uint64_t *at = indices->u;
+  uint64_t first = at[0], middle = at[KS_VM_LANES / 2], last = at[KS_VM_LANES - 1];
+  uint64_t count = (uint64_t)span->count, quarter = at[KS_VM_LANES / 4];
+  if (quarter != first && quarter != middle) return false;
+  if (first >= count || middle >= count || last >= count) return false;
+  const wu *index = (const wu *)indices;
+  wi known = ~(wi){0};
+  EACH_VECTOR(k) known &= (index[k] == first) | (index[k] == middle) | (index[k] == last);
+  if (!wide_all(known)) return false;
+#define VALUE(index) wide_u(load_one(ks_span_at(span, (int64_t)(index)), span->type))
+  wu a = VALUE(first), b = VALUE(middle), c = VALUE(last);
+#undef VALUE
+  EACH_VECTOR(k)((wu *)to)[k] = wide_pick(index[k] == first, a, wide_pick(index[k] == last, c, b));
+  return true;
+}
+
+void KS_LANES(ks_vm_gather)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  uint64_t live = worker->masks[at->operand[3]] & worker->alive;
+  if (!live) return;
+  const ks_vm_port *port = &worker->job->ports[at->operand[1]];
+  ks_vm_register *to = &worker->registers[at->operand[0]];
+  const ks_vm_register *indices = &worker->registers[at->operand[2]];
+  // These two also read for lanes that are masked off, which is safe if the run writes nothing
+  // here.
+  if (!port->policed &&
+      (gather_row(to, &port->span, indices) || gather_shared(to, &port->span, indices)))
+    return;
+  gather(to, port->span, indices, admit(worker, at, port, indices, live, port->policed));
 }
 
 INLINE void write_as(unsigned char *to, int64_t step, ks_type type, const ks_vm_register *from,

@@ -34,12 +34,13 @@
   X(MOVE,     "Vv",    1,  "$1 = $2")                                                              \
   X(SELECT,   "Vmvv",  1,  "$1 = $2 ? $3 : $4")                                                    \
   X(LOOKUP,   "Vvt",   2,  "$1 = $3[$2]") /* any of its cells, for a key outside the table */      \
+  X(ENTRY,    "Vvt",   1,  "$1 = $3[$2], one key") /* that of lane 0 */                            \
   X(WITHIN,   "Mvk",   1,  "$1 = $2 is a key of $3")                                               \
                                                                                                    \
   X(FADD,     "Vvv",   1,  "$1 = $2 + $3")                                                         \
   X(FSUB,     "Vvv",   1,  "$1 = $2 - $3")                                                         \
   X(FMUL,     "Vvv",   1,  "$1 = $2 * $3")                                                         \
-  X(FDIV,     "Vvv",   5,  "$1 = $2 / $3")                                                         \
+  X(FDIV,     "Vvvh",  5,  "$1 = $2 / $3 where $4")                                                \
   X(FMOD,     "Vvvh",  9,  "$1 = $2 % $3 where $4")                                                \
   X(FREM,     "Vvvh",  9,  "$1 = fmod($2, $3) where $4")                                           \
   X(FPOW,     "Vvvh",  99, "$1 = $2 ^ $3 where $4") /* the C library's */                          \
@@ -47,7 +48,7 @@
   X(FMAX,     "Vvv",   1,  "$1 = max($2, $3)")                                                     \
   X(FNEG,     "Vv",    1,  "$1 = -$2")                                                             \
   X(FABS,     "Vv",    1,  "$1 = abs($2)")                                                         \
-  X(SQRT,     "Vv",    8,  "$1 = sqrt($2)")                                                        \
+  X(SQRT,     "Vvh",   8,  "$1 = sqrt($2) where $3")                                               \
   X(FLOOR,    "Vv",    1,  "$1 = floor($2)")                                                       \
   X(CEIL,     "Vv",    1,  "$1 = ceil($2)")                                                        \
   X(TRUNC,    "Vv",    1,  "$1 = trunc($2)")                                                       \
@@ -66,6 +67,8 @@
   X(DOT,      "Vvvvv", 2,  "$1 = $2 * $3 + $4 * $5")                                               \
   X(NORM,     "Vvv",   1,  "$1 = $2 * $2 + $3 * $3")                                               \
   X(ADDIF,    "Vmvv",  1,  "$1 = $2 ? $3 + $4 : $3")                                               \
+  X(SUBIF,    "Vmvv",  1,  "$1 = $2 ? $3 - $4 : $3")                                               \
+  X(IADDIF,   "Vmvv",  1,  "$1 = $2 ? $3 + $4 : $3, integers")                                     \
                                                                                                    \
   X(IADD,     "Vvv",   1,  "$1 = $2 + $3, integers")                                               \
   X(ISUB,     "Vvv",   1,  "$1 = $2 - $3, integers")                                               \
@@ -88,6 +91,7 @@
                                                                                                    \
   X(TOFLOAT,  "Vv",    2,  "$1 = float($2)")                                                       \
   X(TOINT,    "Vv",    2,  "$1 = integer($2)") /* as ks_truncate */                                \
+  X(NARROW,   "Vvh",   1,  "$1 = integer($2) where $3, or defer") /* from 2^31, and NaN */         \
   X(TOOFFSET, "Vv",    2,  "$1 = offset($2)") /* truncates; mininteger for NaN and from 2^51 */    \
   X(TOINDEX,  "Vv",    2,  "$1 = index($2)") /* the same, and mininteger for a fraction */         \
                                                                                                    \

@@ -16,7 +16,8 @@ static bool lay_out(ks_vm_program *program, void *text, size_t size, ks_error *e
       head.tables > KS_VM_MAX_TABLES || head.accesses > KS_VM_MAX_ACCESSES ||
       head.instructions > KS_VM_MAX_INSTRUCTIONS || head.registers > KS_VM_MAX_REGISTERS ||
       head.masks > KS_VM_MAX_REGISTERS || head.memories > KS_VM_MAX_MEMORIES ||
-      head.trips > KS_VM_MAX_TRIPS || head.body == 0 || head.body >= head.instructions)
+      head.trips > KS_VM_MAX_TRIPS || head.body == 0 || head.body >= head.fallback ||
+      head.fallback > head.instructions)
     return ks_fail(error, "its header is past a limit");
 
   // Every count is below 2^16, so no sum wraps.
@@ -86,7 +87,8 @@ static bool verify_control(const ks_vm_program *program, uint32_t pc, nesting *l
   const uint16_t *operand = program->code[pc].operand;
   if ((loops->targets[pc / 64] >> pc % 64 & 1) && loops->landing[pc] != loops->depth) return false;
   bool in_body = pc >= program->size.body;
-  bool is_last = pc + 1 == program->size.body || pc + 1 == program->size.instructions;
+  bool is_last = pc + 1 == program->size.body || pc + 1 == program->size.fallback ||
+                 pc + 1 == program->size.instructions;
   switch (program->code[pc].op) {
   case KS_OP_END: return is_last && loops->depth == 0;
   case KS_OP_FAULT: return in_body && !is_last;
@@ -125,7 +127,7 @@ bool ks_vm_load(ks_vm_program *program, void *text, size_t size, ks_error *error
         return ks_fail(error, "operand %d of instruction %u is out of range", k + 1, pc);
     if (!verify_control(program, pc, &loops))
       return ks_fail(error, "instruction %u breaks the nesting of loops and skips", pc);
-    if (pc >= program->size.body)
+    if (pc >= program->size.body && pc < program->size.fallback)
       program->cost += (int64_t)op_costs[instruction->op] * (loops.depth ? GUESSED_TRIPS : 1);
     program->has_effects |= kinds[0] == 'a' || kinds[0] == 'l';
   }

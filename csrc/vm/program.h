@@ -54,7 +54,10 @@ typedef struct ks_vm_header {
   uint32_t cells, tables, accesses, instructions;
   uint32_t body; // the prologue, before this, runs once; the rest runs for each block
   uint32_t registers, masks, memories;
-  uint32_t trips, unused;
+  uint32_t trips;
+  // Where the lanes that a NARROW deferred start again, once the others have ended; or the number
+  // of instructions, if there is no such part.
+  uint32_t fallback;
 } ks_vm_header;
 
 // A run sets these two cells; its caller may set any other.

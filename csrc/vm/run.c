@@ -117,6 +117,7 @@ static ks_vm_outcome prepare(ks_vm_job *job, const ks_vm_worker *worker, int64_t
 // Stops after the first block that faults. A worker that is alone applies its effects as it goes.
 static void run_blocks(ks_vm_worker *worker, int64_t first, int64_t end, ks_isa isa, bool alone) {
   const ks_vm_job *job = worker->job;
+  const ks_vm_header *size = &job->program.size;
   ks_vm_log *log = &worker->log;
   worker->outcome.status = KS_VM_DONE;
   for (int64_t base = first; base < end && worker->outcome.status == KS_VM_DONE;
@@ -125,7 +126,12 @@ static void run_blocks(ks_vm_worker *worker, int64_t first, int64_t end, ks_isa 
     worker->alive = end - base < KS_VM_LANES ? (UINT64_C(1) << (end - base)) - 1 : KS_VM_ALL;
     log->block = log->count;
     log->batches = 0;
-    KS_LANES_FOR(isa, ks_vm_execute)(worker, job->program.size.body);
+    worker->deferred = 0;
+    KS_LANES_FOR(isa, ks_vm_execute)(worker, size->body);
+    if (worker->deferred && size->fallback < size->instructions) {
+      worker->alive = worker->deferred;
+      KS_LANES_FOR(isa, ks_vm_execute)(worker, size->fallback);
+    }
     if (log->batches > 1) ks_vm_order_effects(worker);
     if (alone && log->count > 0) {
       ks_vm_apply_effects(job, log, 0, log->count, &worker->outcome);

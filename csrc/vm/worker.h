@@ -32,8 +32,9 @@ typedef struct ks_vm_worker {
   ks_vm_register *registers;
   uint64_t *masks;
   size_t register_room, mask_room;
-  int64_t base;   // the index of lane 0
-  uint64_t alive; // the lanes that are inside the run and below every fault so far
+  int64_t base;      // the index of lane 0
+  uint64_t alive;    // the lanes that are inside the run and below every fault so far
+  uint64_t deferred; // those that left `alive` to run the fallback
   ks_vm_outcome outcome;
   ks_vm_log log;
   bool ready; // it has run this run's prologue
@@ -49,6 +50,7 @@ static inline void ks_vm_fault(ks_vm_worker *worker, ks_vm_status status,
   worker->outcome =
       (ks_vm_outcome){status, at - worker->job->program.code, detail, worker->base + (int64_t)lane};
   worker->alive &= (UINT64_C(1) << lane) - 1;
+  worker->deferred &= (UINT64_C(1) << lane) - 1;
 }
 
 // lanes.c: runs from instruction `pc` to an END, on the block at worker->base.

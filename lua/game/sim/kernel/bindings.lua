@@ -194,7 +194,14 @@ function Bindings:objectOf(g, binding)
   return object
 end
 
-local function isSmall(n) return n >= -0x80000000 and n <= 0x7fffffff end
+--- The bits that a program allows an integer to have. Two of 27 bits have a product that a double
+--- holds, and two of 32 bits multiply in one instruction.
+---@param n integer
+---@return integer
+local function widthOf(n)
+  if n >= -(1 << 26) and n < 1 << 26 then return 27 end
+  return n >= -(1 << 31) and n < 1 << 31 and 32 or 64
+end
 
 ---@param g kessrel.Graph
 ---@param binding kessrel.Binding
@@ -206,8 +213,9 @@ function Bindings:value(g, binding)
   if math.type(now) and not binding.pinned then
     local cell = { op = "CELL", binding = binding }
     local isInt = math.type(now) == "integer"
-    if isInt and isSmall(now) then
-      cell.lo, cell.hi = binding.source == "LENGTH" and 0 or -0x80000000, 0x7fffffff
+    if isInt then
+      cell.hi = (1 << widthOf(now) - 1) - 1
+      cell.lo = binding.source == "LENGTH" and 0 or ~cell.hi
     end
     v = (isInt and value.int or value.float)(g, g:add(cell, g.PER_RUN, g.prologue))
   elseif not now or now == true or math.type(now) then
@@ -263,13 +271,14 @@ end
 
 ---@param binding kessrel.Binding
 ---@return string demand
+---@return integer? shape
 ---@return integer? target
 local function demandOf(binding)
   local now, object = binding.now, binding.object
   if binding.pinned then return "SAME" end
   if math.type(now) == "float" then return "FLOAT" end
-  if math.type(now) then return isSmall(now) and "SMALL" or "INTEGER" end
-  if object and object.memory then return object.kind:upper(), object.memory end
+  if math.type(now) then return "INTEGER", widthOf(now) end
+  if object and object.memory then return object.kind:upper(), object.shape, object.memory end
   if type(now) == "table" then return object and object.identified and "BARE" or "TABLE" end
   return "SAME"
 end
@@ -296,18 +305,16 @@ function Bindings:pack(inputs, spare)
   for _, input in ipairs(inputs) do
     if input.converts or cellOf[input.binding] or input.binding.pinned then
       local demand = input.converts and "NUMBER" or math.type(input.binding.now):upper()
-      extra[#extra + 1] = step("PARENT", demand, 0, input.binding, 0, input.cell)
+      extra[#extra + 1] = step("PARENT", demand, 64, input.binding, 0, input.cell)
     else
       cellOf[input.binding] = input.cell
     end
   end
   for place, binding in ipairs(self.steps) do
-    local source, demand, target = binding.source, demandOf(binding)
+    local source, demand, shape, target = binding.source, demandOf(binding)
     local key = (source == "CONSTANT" or source == "FIELD") and keep(binding.key) or binding.key
     target = target or demand == "SAME" and keep(binding.now) or cellOf[binding] or spare
-    packed[place] = step(source, demand, binding.object and binding.object.shape, binding.parent,
-      key,
-      target)
+    packed[place] = step(source, demand, shape, binding.parent, key, target)
   end
   return table.concat(packed) .. table.concat(extra), constants
 end

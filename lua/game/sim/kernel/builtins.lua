@@ -91,30 +91,19 @@ builtins[simMath.random] = function(g, arguments)
   return value.float(g, g:op("FSUB", bits, g:float(2.0)))
 end
 
---- An integer where one holds the rounded float, as math.floor gives.
-local function rounded(g, v, op)
-  return value.byKind(g, v, function(part)
-    if part.only == INT then return part end
-    local whole = g:op(op, part.float)
-    -- Adding 0 turns -0 into the 0 that the integer converts to.
-    local float = g:op("FADD", whole, g:float(0.0))
-    local result = number.mixed(g, g:op("FITS", whole), g:op("TOINT", whole), float, true)
-    result.exact = true
-    return result
-  end)
-end
-
 builtins[math.floor] = function(g, arguments)
-  return rounded(g, numeric(g, arguments, 1), "FLOOR")
+  return number.round(g, numeric(g, arguments, 1), "FLOOR")
 end
-builtins[math.ceil] = function(g, arguments) return rounded(g, numeric(g, arguments, 1), "CEIL") end
+builtins[math.ceil] = function(g, arguments)
+  return number.round(g, numeric(g, arguments, 1), "CEIL")
+end
 
 builtins[math.modf] = function(g, arguments)
   local v = numeric(g, arguments, 1)
   local x = value.asFloat(g, v)
   local whole = g:op("TRUNC", x)
   local fraction = g:op("SELECT", g:op("FEQ", x, whole), g:float(0.0), g:op("FSUB", x, whole))
-  return { rounded(g, v, "TRUNC"), value.float(g, fraction), count = 2 }
+  return { number.round(g, v, "TRUNC"), value.float(g, fraction), count = 2 }
 end
 
 builtins[math.abs] = function(g, arguments)

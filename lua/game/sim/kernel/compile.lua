@@ -17,19 +17,24 @@ local walk = require("game.sim.kernel.walk")
 ---@return userdata?
 local function pass(g, fn, given)
   local proto, start = flow.of(fn), g.site
-  local arguments = { value.int(g, g.index), count = proto.parameters }
-  for place = 2, proto.parameters do
-    if flow.needs(proto.live[1], place - 1) then
-      arguments[place] = g.bindings:value(g, g.bindings:argument(g, place - 1, given[place - 1]))
+  for _, mayDefer in ipairs({ not g.sparing, false }) do
+    g.site = start
+    g:openBody(mayDefer)
+    local arguments = { value.int(g, g.index), count = proto.parameters }
+    for place = 2, proto.parameters do
+      if flow.needs(proto.live[1], place - 1) then
+        local binding = g.bindings:argument(g, place - 1, given[place - 1])
+        arguments[place] = g.bindings:value(g, binding)
+      end
     end
+    walk.inline(g, nil, g.bindings:root(g, fn), arguments)
+    if g.outdated or not g.defers then break end
   end
-  walk.inline(g, nil, g.bindings:root(g, fn), arguments)
   local ports = footprint.ports(g)
   if g.outdated then return nil end
   g.site = start
   prune.run(g, ports)
-  local code, body = schedule.run(g)
-  return emit.run(g, code, body, ports)
+  return emit.run(g, ports, schedule.run(g))
 end
 
 local function withTraceback(problem)
@@ -42,18 +47,18 @@ end
 ---@param given table
 ---@return userdata program
 return function(fn, history, given)
-  local bindings, noUnrolling = Bindings.new(history), false
+  local bindings, sparing = Bindings.new(history), false
   while true do
     local g = Graph.new(bindings, { proto = flow.of(fn), pc = 1 })
-    g.noUnrolling = noUnrolling
+    g.sparing = sparing
     ---@type boolean, any
     local ok, result = xpcall(pass, withTraceback, g, fn, given)
     if ok and result then return result end
     if not ok and type(result) ~= "table" then error(result, 0) end
     -- A refusal counts only once nothing is left to try.
     if not ok and not g.outdated then
-      if noUnrolling or not result.tooLarge then error(result.refusal, 0) end
-      noUnrolling = true
+      if sparing or not result.tooLarge then error(result.refusal, 0) end
+      sparing = true -- no unrolling, and no fallback
     end
   end
 end

@@ -57,7 +57,7 @@ end
 ---@return boolean
 function For:unroll(entry, start, limit, step)
   local g, counters = self.g, {}
-  if not (start and limit and step) or g.noUnrolling then return false end
+  if not (start and limit and step) or g.sparing then return false end
   local most = math.min(MAX_COPIES // g.unrolled, MAX_UNROLLED // (self.last - self.first + 2))
   for counter = start, limit, step do
     if #counters >= most then return false end

@@ -21,6 +21,7 @@ local SPARE_CELL = 2 -- the first after the run's own two
 ---@class kessrel.Notes
 ---@field code kessrel.Line[]
 ---@field body integer
+---@field fallback integer
 ---@field registers integer
 ---@field ports {name: string, role: string, site: kessrel.Site}[]
 
@@ -108,11 +109,12 @@ function Writer:instruction(instruction)
 end
 
 ---@param g kessrel.Graph
+---@param ports kessrel.Port[]
 ---@param code table[]
 ---@param body integer
----@param ports kessrel.Port[]
+---@param fallback integer
 ---@return userdata program
-function emit.run(g, code, body, ports)
+function emit.run(g, ports, code, body, fallback)
   local function check(count, limit, what)
     if count > limit then site.tooMany(g.site, limit, what) end
   end
@@ -123,8 +125,8 @@ function emit.run(g, code, body, ports)
 
   local writer = setmetatable({ cells = {}, inputs = {}, tables = {}, numbers = {} }, Writer)
   for _ = 0, SPARE_CELL do writer:cell() end
-  local notes, instructions, accesses = { code = {}, body = body, registers = lanes, ports = {} },
-    {}, {}
+  local notes = { code = {}, body = body, fallback = fallback, registers = lanes, ports = {} }
+  local instructions, accesses = {}, {}
   for place, instruction in ipairs(code) do
     instructions[place], notes.code[place] = writer:instruction(instruction)
   end
@@ -140,8 +142,8 @@ function emit.run(g, code, body, ports)
   check(#writer.tables, LIMITS.TABLES, "look-ups")
   check(#writer.inputs, LIMITS.STEPS // 2, "numbers from upvalues and tables")
 
-  local header = string.pack("I4I4I4I4I4I4I4I4I4xxxx", #writer.cells, #writer.tables, #accesses,
-    #code, body - 1, lanes, masks, g.bindings.memories, LIMITS.TRIPS)
+  local header = string.pack("I4I4I4I4I4I4I4I4I4I4", #writer.cells, #writer.tables, #accesses,
+    #code, body - 1, lanes, masks, g.bindings.memories, LIMITS.TRIPS, fallback - 1)
   local text = header .. table.concat(writer.cells) .. table.concat(writer.tables)
     .. table.concat(accesses) .. table.concat(instructions)
   local steps, constants = g.bindings:pack(writer.inputs, SPARE_CELL)

@@ -216,12 +216,13 @@ end
 for op, like in pairs({
   FADD = "IADD", FSUB = "ISUB", FMIN = "IMIN", FMAX = "IMAX", FMUL = "IMUL", IMUL32 = "IMUL",
   FMOD = "IMOD", SAR = "IDIV", SHR = "IDIV", TOOFFSET = "TOINDEX", TOFLOAT = "TOINDEX",
-  TOINT = "FLOOR", CEIL = "FLOOR", TRUNC = "FLOOR",
+  TOINT = "FLOOR", NARROW = "FLOOR", CEIL = "FLOOR", TRUNC = "FLOOR",
 }) do
   RULES[op] = RULES[like]
 end
 
-local TAKES_FLOATS = { TOINDEX = true, TOOFFSET = true, TOINT = true, TOFLOAT = false }
+local TAKES_FLOATS = { TOINDEX = true, TOOFFSET = true, TOINT = true, NARROW = true,
+  TOFLOAT = false }
 
 --- Tightens a claim by the comparisons of `node` that the path has settled, as in `while c < 4`.
 ---@param claim kessrel.Claim
@@ -262,7 +263,7 @@ function Survey:claim(node, isFloat, path)
   if self.budget < 0 or self.open[node] then return self:make(0) end
   self.open[node] = true
   local claim
-  if node == g.index then
+  if node.op == "INDEX" then
     claim = self:make(1, g:int(0), g:int(0), 0, g:int(0))
   elseif node.like then
     claim = self:claim(node.like, true, path)

@@ -46,7 +46,7 @@ local CONSTANT, PER_RUN, PER_BLOCK, PER_LANE = 0, 1, 2, 3
 ---@field site kessrel.Site
 ---@field scope kessrel.Scope
 ---@field prologue kessrel.Scope
----@field body kessrel.Scope
+---@field bodies kessrel.Scope[] the body, and the fallback if there is one
 ---@field logic kessrel.Logic
 ---@field bindings kessrel.Bindings
 ---@field [string] any each stage's own tables; see Graph.new
@@ -58,23 +58,41 @@ Graph.__index = Graph
 ---@return kessrel.Graph
 function Graph.new(bindings, start)
   local prologue = { nodes = {}, depth = 0 }
-  local body = { nodes = {}, depth = 1, parent = prologue }
   local g = setmetatable({
     bindings = bindings, site = start, logic = logic.new(),
-    prologue = prologue, body = body, scope = body, count = 0,
+    prologue = prologue, scope = prologue, bodies = {}, count = 0,
     ints = {}, floats = {}, shared = {}, masks = {}, uniformTests = {},
     walked = 0, -- walk.lua
     bound = {}, -- bindings.lua
     tables = {}, -- lookup.lua
-    accesses = {}, loads = {}, stores = 0, -- memory.lua
-    hints = {}, unrolled = 1, -- loops.lua, counting.lua
+    accesses = {}, stores = 0, -- memory.lua
+    unrolled = 1, -- counting.lua
   }, Graph)
   g.ALL = g:add({ op = "ALL", truth = 1 }, CONSTANT, prologue)
   g.NONE = g:add({ op = "NONE", truth = 0 }, CONSTANT, prologue)
-  g.masks[1], g.masks[0], g.path = g.ALL, g.NONE, g.ALL
-  g.index = g:add({ op = "INDEX", lo = 0, hi = 0x7ffffffe }, PER_LANE, body)
+  g.masks[1], g.masks[0] = g.ALL, g.NONE
   return g
 end
+
+--- Starts the code for a block. It shares only the prologue with any earlier body.
+---@param mayDefer boolean whether a lane that meets a rare case may leave it for a later body
+function Graph:openBody(mayDefer)
+  if self.bodies[1] then self.scope.closed = true end
+  self.scope = { nodes = {}, depth = 1, parent = self.prologue, entry = self.ALL }
+  self.bodies[#self.bodies + 1] = self.scope
+  self.path, self.loads, self.hints, self.committed = self.ALL, {}, {}, mayDefer and 0 or 1
+  self.index = self:add({ op = "INDEX", lo = 0, hi = 0x7ffffffe }, PER_LANE, self.scope)
+end
+
+--- Notes that the lanes of the path change memory, so that they cannot start again.
+function Graph:commit()
+  self.committed = self.logic.choose(self.committed, 1, self.path.truth) or 1
+  self.stores = self.stores + 1
+end
+
+--- Whether every lane of the path could still start again.
+---@return boolean
+function Graph:mayDefer() return self.logic.choose(self.path.truth, self.committed, 0) == 0 end
 
 --- Gives a node its number and its place, without putting it in the scope's order.
 ---@param node table

@@ -161,6 +161,7 @@ end
 local function attempt(g, frame, pc, entry, hints, trip)
   local inits, outer, loads, stores, accesses = {}, g.scope, g.loads, g.stores, #g.accesses
   g.path = entry.mask
+  if hints.stores then g:commit() end
   local top, phis = {}, {}
   state.eachNeeded(frame, pc, entry, function(register)
     local start, hint = value.narrow(g, entry[register], entry.mask), hints[register]

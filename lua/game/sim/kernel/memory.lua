@@ -66,7 +66,7 @@ end
 ---@return integer?, kessrel.Node?
 local function split(g, node, depth)
   if node.variance < g.PER_LANE then return 0, node end
-  if node == g.index then return 1, g:int(0) end
+  if node.op == "INDEX" then return 1, g:int(0) end
   local op = node.op
   local isSum, isProduct = op == "IADD" or op == "ISUB", op == "SHL" or op:find("^IMUL")
   if depth > 10 or not (isSum or isProduct) then return nil end
@@ -103,6 +103,7 @@ function memory.access(g, object, type, role, index)
       access.scale, access.index = scale, rest
     end
   end
+  if role ~= "read" then g:commit() end
   if g.path ~= g.NONE then g.accesses[#g.accesses + 1] = access end
   return access
 end
@@ -150,7 +151,7 @@ function memory.store(g, object, type, at, v)
   local access = memory.access(g, object, type, "write", index)
   g:effect({ access, access.index, lanes, op = access.scale and "STORE" or "SCATTER" })
   -- Any two views may be the same memory.
-  g.loads, g.stores = {}, g.stores + 1
+  g.loads = {}
 end
 
 ---@param g kessrel.Graph

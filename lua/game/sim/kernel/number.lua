@@ -163,6 +163,31 @@ end
 ---@return kessrel.Node
 function number.negate(g, a) return g:op("ISUB", g:int(0), a) end
 
+--- A rounded number as math.floor gives it: an integer, or a float where none holds it. Carrying
+--- that rare float through all that follows is costly, so such a lane is left to the fallback if it
+--- can be.
+---@param g kessrel.Graph
+---@param v kessrel.Value
+---@param op "FLOOR"|"CEIL"|"TRUNC"
+---@return kessrel.Value
+function number.round(g, v, op)
+  if v.only == INT then return v end
+  if not (value.isExact(v) and value.floatIsFree(g, v)) then
+    return value.byKind(g, v, function(part) return number.round(g, part, op) end)
+  end
+  local whole = g:op(op, asFloat(g, v))
+  local result
+  if whole.variance > g.PER_RUN and g:mayDefer() then
+    local narrow = { whole, op = "NARROW", lo = -0x7fffffff, hi = 0x7fffffff }
+    result, g.defers = value.int(g, g:effect(narrow, whole.variance)), true
+  else
+    result = number.mixed(g, g:op("FITS", whole), g:op("TOINT", whole), whole)
+  end
+  -- Adding 0 turns -0 into the 0 that the integer converts to.
+  result.float, result.wide, result.exact = g:op("FADD", whole, g:float(0.0)), true, true
+  return result
+end
+
 local function compareInts(g, op, a, b)
   if op == "LE" then return g:invert(g:op("ILT", b, a)) end
   return g:op("I" .. op, a, b)

@@ -1,5 +1,7 @@
 -- Drops the nodes that no effect needs, and fuses pairs of those that are left.
 
+local Graph = require("game.sim.kernel.graph")
+
 local prune = {}
 
 ---@param node any an operand
@@ -38,6 +40,8 @@ local FUSIONS = {
   },
 }
 
+local CONDITIONAL = { FADD = "ADDIF", FSUB = "SUBIF", IADD = "IADDIF" }
+
 --- Whether `operand` is an `op` that can be done inside `node`, and need not be done by itself.
 local function absorbs(node, operand, op)
   return operand.op == op and operand.uses == 1 and operand.scope == node.scope
@@ -57,8 +61,11 @@ local function fuse(node)
     local squares = a[1] == a[2] and b[1] == b[2]
     become(node, squares and "NORM" or "DOT", squares and { a[1], b[1] }
       or { a[1], a[2], b[1], b[2] }, a, b)
-  elseif op == "SELECT" and absorbs(node, b, "FADD") and (b[1] == c or b[2] == c) then
-    become(node, "ADDIF", { a, c, b[1] == c and b[2] or b[1] }, b)
+  elseif op == "SELECT" and CONDITIONAL[b.op] and absorbs(node, b, b.op) then
+    local change = b[1] == c and b[2] or b[2] == c and b.op ~= "FSUB" and b[1]
+    if change then become(node, CONDITIONAL[b.op], { a, c, change }, b) end
+  elseif op == "LOOKUP" and node.variance < Graph.PER_LANE then
+    node.op = "ENTRY"
   elseif op == "XOR" then
     if absorbs(node, a, "SHR") then a, b = b, a end
     if absorbs(node, b, "SHR") and b[1] == a then become(node, "XORSHR", { a, b[2] }, b) end
@@ -96,11 +103,11 @@ end
 ---@param g kessrel.Graph
 ---@param ports kessrel.Port[]
 function prune.run(g, ports)
-  useEffects(g.body)
+  for _, body in ipairs(g.bodies) do useEffects(body) end
   for _, port in ipairs(ports) do
     for _, node in ipairs({ port.low, port.high, port.residue, port.enabled }) do use(node) end
   end
-  sweep(g.body)
+  for _, body in ipairs(g.bodies) do sweep(body) end
   g.prologue.nodes = used(g.prologue.nodes)
 end
 

@@ -79,7 +79,7 @@ function registers.assign(code, body, ports)
     local likely = instruction.op == "SELECT"
       and instruction[instruction[3].home == instruction[2].home and 2
         or instruction[2].home == instruction.home and 2 or 3]
-      or instruction.op == "ADDIF" and instruction[2]
+      or instruction.op:find("IF$") and instruction[2]
     for _, node in ipairs(dying) do
       if node ~= likely and node ~= result then release(node) end
     end

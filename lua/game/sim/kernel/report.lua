@@ -108,7 +108,9 @@ function report.explain(notes)
   for place, line in ipairs(notes.code) do
     if place == notes.body then
       out[#out + 1] = ("each block of 64 indices (%d instructions, %d registers):"):format(
-        #notes.code - notes.body, notes.registers)
+        notes.fallback - 1 - notes.body, notes.registers)
+    elseif place == notes.fallback then
+      out[#out + 1], previous = "again from the start, for lanes that were deferred:", nil
     end
     local at = place >= notes.body and line.op ~= "INDEX" and line.site
     if at and site.name(at) ~= previous then

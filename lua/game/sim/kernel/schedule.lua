@@ -148,17 +148,19 @@ function place(g, nodes, first, last, running, out)
   end
 end
 
---- The whole program, and where its body starts. Jumps count from 1.
+--- The whole program, where its body starts, and where its fallback does. Places count from 1.
 ---@param g kessrel.Graph
----@return table[], integer
+---@return table[], integer, integer
 function schedule.run(g)
-  local out = table.move(g.prologue.nodes, 1, #g.prologue.nodes, 1, {})
+  local out, starts = table.move(g.prologue.nodes, 1, #g.prologue.nodes, 1, {}), {}
   out[#out + 1] = { op = "END" }
-  local body = #out + 1
-  number(g.body.nodes, 0)
-  place(g, g.body.nodes, 1, #g.body.nodes, g.ALL, out)
-  out[#out + 1] = { op = "END" }
-  return out, body
+  for k, body in ipairs(g.bodies) do
+    starts[k] = #out + 1
+    number(body.nodes, 0)
+    place(g, body.nodes, 1, #body.nodes, g.ALL, out)
+    out[#out + 1] = { op = "END" }
+  end
+  return out, starts[1], starts[2] or #out + 1
 end
 
 return schedule

@@ -43,9 +43,40 @@ function state.fork(frame, from, mask)
   return table.move(from, 0, frame.proto.registers - 1, 0, { mask = mask })
 end
 
-local function pad(g, results, count)
-  for place = results.count + 1, count do results[place] = value.constant(g, nil) end
-  results.count, results.ragged = count, results.ragged or results.count ~= count
+--- What `register` holds once the arrivals have joined. Those that agree on it cost one choice.
+---@param g kessrel.Graph
+---@param arrivals kessrel.State[]
+---@param register integer
+---@return kessrel.Value?
+local function joinRegister(g, arrivals, register)
+  local first, differs = arrivals[1][register], false
+  for _, arrival in ipairs(arrivals) do
+    if not arrival[register] then return nil end
+    differs = differs or arrival[register] ~= first
+  end
+  if not differs then return first end
+
+  local groups, byKey, base = {}, {}, nil
+  for _, arrival in ipairs(arrivals) do
+    local v = arrival[register]
+    local key = v.only == value.INT and v.int or v.only == value.FLOAT and v.float or v
+    if byKey[key] then
+      byKey[key].mask = g:either(byKey[key].mask, arrival.mask)
+    else
+      byKey[key] = { value = v, mask = arrival.mask }
+      groups[#groups + 1] = byKey[key]
+      -- Constant integers that are merged into a float cost nothing to keep as floats too.
+      base = base or v[value.FLOAT] and byKey[key]
+    end
+  end
+  base = base or groups[1]
+  local joined = value.narrow(g, base.value, base.mask)
+  for _, group in ipairs(groups) do
+    if group ~= base then
+      joined = value.merge(g, group.mask, value.narrow(g, group.value, group.mask), joined)
+    end
+  end
+  return joined
 end
 
 --- One state from all that reach `pc`. It becomes the path.
@@ -56,24 +87,23 @@ end
 ---@return kessrel.State
 function state.join(g, frame, pc, arrivals)
   local joined = arrivals[1]
-  for k = 2, #arrivals do
-    local old, new = joined, arrivals[k]
-    joined = { mask = g:either(old.mask, new.mask) }
-    if old.count then
-      joined.count = math.max(old.count, new.count)
-      pad(g, old, joined.count)
-      pad(g, new, joined.count)
-      joined.ragged = old.ragged or new.ragged
-    end
-    g.path = joined.mask
-    state.eachNeeded(frame, pc, old, function(register)
-      local a, b = new[register], old[register]
-      joined[register] = a == b and a
-        or a and value.merge(g, new.mask, value.narrow(g, a, new.mask),
-          value.narrow(g, b, old.mask))
-    end)
-  end
   g.path, joined.target = joined.mask, pc
+  if #arrivals == 1 then return joined end
+
+  joined = { mask = g.NONE, target = pc }
+  for k = #arrivals, 1, -1 do
+    joined.mask = g:either(joined.mask, arrivals[k].mask)
+    joined.count = arrivals[k].count and math.max(joined.count or 0, arrivals[k].count)
+  end
+  for _, results in ipairs(joined.count and arrivals or {}) do
+    for place = results.count + 1, joined.count do results[place] = value.constant(g, nil) end
+    joined.ragged = joined.ragged or results.ragged or results.count ~= joined.count
+    results.count = joined.count
+  end
+  g.path = joined.mask
+  state.eachNeeded(frame, pc, arrivals[1], function(register)
+    joined[register] = joinRegister(g, arrivals, register)
+  end)
   return joined
 end
 
