@@ -18,6 +18,8 @@
   X(kernel)                                                                                        \
   X(math)                                                                                          \
   X(hash)                                                                                          \
+  X(data)                                                                                          \
+  X(file)                                                                                          \
   X(clock)
 
 #define KS_DECLARE_PART(part) void ks_open_##part(lua_State *L);
