@@ -1,12 +1,22 @@
 #!/usr/bin/env lua5.4
 -- The battle command, installed as `kessrel`. Try --help.
 
--- In a checkout, use its modules. A LUA_CPATH that is set comes first, to pick another build.
-local root = (arg[0]:match("^(.*)/") or ".") .. "/.."
-if package.searchpath("game.sim.cli", root .. "/lua/?/init.lua") then
-  package.path = root .. "/lua/?.lua;" .. root .. "/lua/?/init.lua;" .. package.path
-  local built, chosen = root .. "/build/?.so", os.getenv("LUA_CPATH_5_4") or os.getenv("LUA_CPATH")
-  package.cpath = chosen and package.cpath .. ";" .. built or built .. ";" .. package.cpath
+if _VERSION ~= "Lua 5.4" then
+  io.stderr:write("kessrel: needs Lua 5.4, not ", _VERSION, "\n")
+  os.exit(2)
 end
 
-os.exit(require("game.sim.cli.init").main(arg), true)
+-- Use the modules that came with this file: a checkout's, or those under the same install prefix.
+-- A LUA_CPATH that is set comes first, to pick another build.
+local root = (arg[0]:match("^(.*)/") or ".") .. "/.."
+for _, place in ipairs({ { "/lua", "/build" }, { "/share/lua/5.4", "/lib/lua/5.4" } }) do
+  local lua, built = root .. place[1], root .. place[2] .. "/?.so"
+  if package.searchpath("game.sim.battle", lua .. "/?.lua") then
+    local chosen = os.getenv("LUA_CPATH_5_4") or os.getenv("LUA_CPATH")
+    package.path = lua .. "/?.lua;" .. lua .. "/?/init.lua;" .. package.path
+    package.cpath = chosen and package.cpath .. ";" .. built or built .. ";" .. package.cpath
+    break
+  end
+end
+
+os.exit(require("game.sim.cli").main(arg), true)

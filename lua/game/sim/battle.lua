@@ -1,157 +1,289 @@
--- The battle: every rule of movement, targeting, damage and waves, stepped at a fixed 60 Hz.
+-- A battle: its state, and the order in which its rules run. The rules are in battle/, a file each,
+-- and hold no state of their own. docs/battle.md describes them.
 
-local K = require("game.shared")
+local U = require("game.sim.units")
 local buffer = require("game.sim.buffer")
-local hash = require("game.sim.core").hash
-local simMath = require("game.sim.math")
-local view = require("game.sim.view")
+local clock = require("game.sim.clock")
+local core = require("game.sim.core")
+local damage = require("game.sim.battle.damage")
+local layout = require("game.sim.battle.layout")
+local missiles = require("game.sim.battle.missiles")
+local morale = require("game.sim.battle.morale")
+local movement = require("game.sim.battle.movement")
+local muster = require("game.sim.battle.muster")
+local neighbours = require("game.sim.battle.neighbours")
+local orders = require("game.sim.battle.orders")
+local outcome = require("game.sim.battle.outcome")
+local ranks = require("game.sim.battle.ranks")
+local save = require("game.sim.battle.save")
+local scenario = require("game.sim.battle.scenario")
+local schema = require("game.sim.battle.schema")
+local setup = require("game.sim.battle.setup")
+local targeting = require("game.sim.battle.targeting")
+local tuning = require("game.sim.battle.tuning")
+local waves = require("game.sim.battle.waves")
 
-local KIND, STATE, DT = K.UNIT_KIND, K.UNIT_STATE, 1 / 60
-local X, Z, HEADING, UNIT_STATE, STATE_TIME = 0, 8, 12, 20, 24
-local readf32, writef32 = buffer.readf32, buffer.writef32
-
-local CASTES = {
-  [KIND.SOLDIER] = { health = 30, speed = 2, reach = 2, damage = 8, cooldown = 1 },
-  [KIND.SKITTER] = { health = 10, speed = 5, reach = 1, damage = 4, cooldown = 1 },
-  [KIND.BRUTE] = { health = 60, speed = 3, reach = 2, damage = 12, cooldown = 1.5 },
-  [KIND.TITAN] = { health = 2000, speed = 2, reach = 5, damage = 60, cooldown = 2 },
-}
-
---- A wave is packs by kind, released `distance` metres from the line every `period` ticks.
-local SCENARIOS = {
-  siege = { waves = 4, period = 900, distance = 100, packs = { 0, 40, 30, 2 } },
-  full = { waves = 1, period = 1, distance = 10, packs = { 0, 160, 120, 8 } },
+--- A tick, in order. Nobody moves until the last blow has landed, so every range is exact.
+local RULES = {
+  { name = "orders", step = orders.step },
+  { name = "waves", step = waves.step },
+  { name = "muster", step = muster.step },
+  { name = "neighbours", step = neighbours.step },
+  { name = "targeting", step = targeting.step },
+  { name = "missiles", step = missiles.step },
+  { name = "damage", step = damage.step },
+  { name = "morale", step = morale.step },
+  { name = "ranks", step = ranks.step },
+  { name = "separation", step = movement.separate },
+  { name = "movement", step = movement.step },
+  { name = "outcome", step = outcome.step },
 }
 
 ---@class kessrel.Battle
----@field [string] any
-local Battle = {}
+---@field units kessrel.Units
+---@field name string the scenario's
+---@field seed integer
+---@field scale integer
+---@field field {width: number, depth: number} in metres, centred on the origin
+---@field tick integer steps taken
+---@field deaths integer
+---@field outcome? "victory"|"defeat"|"draw" for the soldiers
+---@field [string] any the rules' own
+local Battle = { RATE = tuning.RATE }
 Battle.__index = Battle
 
-local function enlist(battle, kind, x, z, heading, places)
-  local U = battle.units
-  local first = assert(U.allocBlock(kind))
-  for place = 0, places.count - 1 do
-    local slot = first + place
-    U.write(slot, x + places.x[place], 0, z + places.z[place], heading, kind, STATE.IDLE, 0,
-      simMath.random(battle.seed, battle.tick, slot))
-    battle.health[slot] = CASTES[kind].health
-  end
-  table.insert(battle.groups, { kind = kind, first = first, count = places.count, x = x, z = z })
+--- For each unit table, the token of the battle that holds it now.
+local holders = setmetatable(core.lasting("battle tables"), { __mode = "k" })
+
+--- Calls fn, and puts a prefix before any error.
+---@param prefix string
+---@param fn function
+---@return any
+local function within(prefix, fn, ...)
+  local ok, result = pcall(fn, ...)
+  if not ok then error(prefix .. tostring(result), 0) end
+  return result
 end
 
-local function releaseWave(battle)
-  local U, scenario = battle.units, battle.scenario
-  battle.wave = battle.wave + 1
-  for kind = KIND.SKITTER, KIND.TITAN do
-    for pack = 1, math.min(scenario.packs[kind], U.freeBlocks(kind)) do
-      local x = (simMath.random(battle.seed, battle.tick + kind, pack) - 0.5) * 400
-      enlist(battle, kind, x, scenario.distance + pack % 4 * 8, math.pi, U.scatter(kind, pack))
-    end
-  end
-end
-
-local function fighting(state) return state ~= STATE.EMPTY and state ~= STATE.DYING end
-
---- Finds each group's fighters, and gives back the block of a pack that is empty.
-local function muster(battle)
-  local U, groups, soldiers, swarm = battle.units, battle.groups, 0, 0
-  for index = #groups, 1, -1 do
-    local group, alive = groups[index], 0
-    for slot = group.first, group.first + group.count - 1 do
-      if fighting(U.fields.state[slot]) then
-        alive = alive + 1
-        group[alive], group.x, group.z = slot, U.fields.x[slot], U.fields.z[slot]
-      end
-    end
-    group.alive = alive
-    if group.kind == KIND.SOLDIER then soldiers = soldiers + alive else swarm = swarm + alive end
-    if U.countLive(group.first, group.count) == 0 then
-      U.freeBlock(group.kind, table.remove(groups, index).first)
-    end
-  end
-  if soldiers == 0 then battle.outcome = "defeat" end
-  if swarm == 0 and battle.wave == battle.scenario.waves then battle.outcome = "victory" end
-end
-
---- The group picks the nearest enemy group, and each of its units a target in that.
-local function pickTargets(battle, group)
-  local enemy, least = nil, math.huge
-  for _, other in ipairs(battle.groups) do
-    if other.alive > 0 and (other.kind == KIND.SOLDIER) ~= (group.kind == KIND.SOLDIER) then
-      local distance = (other.x - group.x) ^ 2 + (other.z - group.z) ^ 2
-      if distance < least then enemy, least = other, distance end
-    end
-  end
-  for slot = group.first, group.first + group.count - 1 do
-    battle.target[slot] = enemy and enemy[slot % enemy.alive + 1] or -1
+---@param battle any
+---@param method string
+local function checkSelf(battle, method)
+  if type(battle) ~= "table" or not rawget(battle, "token") then
+    error(("battle:%s: self must be a battle; call it with a colon"):format(method), 3)
+  elseif holders[battle.units] ~= battle.token then
+    error(("battle:%s: a newer battle has taken this one's unit table; give each its own with "
+      .. "`units = U.new()`"):format(method), 3)
   end
 end
 
-local function act(battle, slot, caste)
-  local U, at = battle.units, slot * K.UNIT_STRIDE
-  local mem = U.mem
-  local state, time = readf32(mem, at + UNIT_STATE), readf32(mem, at + STATE_TIME) + DT
-  if state == STATE.EMPTY then return end
-  writef32(mem, at + STATE_TIME, time)
-  if state == STATE.DYING then
-    if time >= K.DYING_TIME then U.clearRange(slot, 1) end
-    return
-  end
-  local target = battle.target[slot]
-  local there = target * K.UNIT_STRIDE
-  if target < 0 or not fighting(readf32(mem, there + UNIT_STATE)) then return end
-  local x, z = readf32(mem, at + X), readf32(mem, at + Z)
-  local dx, dz = readf32(mem, there + X) - x, readf32(mem, there + Z) - z
-  local distance = math.sqrt(dx * dx + dz * dz)
-  writef32(mem, at + HEADING, simMath.atan(dx, dz))
-  if distance > caste.reach then
-    if state ~= STATE.MOVING then U.setState(slot, STATE.MOVING) end
-    writef32(mem, at + X, x + dx / distance * caste.speed * DT)
-    writef32(mem, at + Z, z + dz / distance * caste.speed * DT)
-  elseif state ~= STATE.ATTACKING or time >= caste.cooldown then
-    U.setState(slot, STATE.ATTACKING)
-    battle.health[target] = battle.health[target] - caste.damage
-    if battle.health[target] <= 0 then
-      U.setState(target, STATE.DYING)
-      battle.deaths = battle.deaths + 1
-    end
-  end
+--- A battle with nobody on the field, which does not hold its table yet.
+---@param units kessrel.Units
+---@param checked kessrel.Setup
+---@return kessrel.Battle
+local function create(units, checked)
+  local battle = { units = units, token = {}, tick = 0, deaths = 0, orders = {} }
+  layout.create(battle, checked.castes)
+  neighbours.create(battle)
+  damage.create(battle)
+  missiles.create(battle)
+  return setmetatable(battle, Battle)
 end
 
----@param options {scenario: string?, seed: integer?, units: kessrel.Units?}
+---@param battle kessrel.Battle
+---@param checked kessrel.Setup
+---@param text string
+local function configure(battle, checked, text)
+  battle.setup, battle.setupText = checked, text
+  layout.configure(battle, checked)
+  waves.configure(battle)
+end
+
+local OPTIONS = schema.record({
+  scenario = schema.optional(function(value, path)
+    if type(value) == "table" or type(value) == "string" then return value end
+    schema.refuse(path, "a name, a path or a table", value)
+  end, "siege"),
+  seed = schema.optional(setup.SEED, 1),
+  scale = schema.optional(setup.SCALE, 1),
+  units = schema.optional(function(value, path)
+    if type(value) == "table" and value.castes and value.mem and value.fields then return value end
+    schema.refuse(path, "a unit table", value)
+  end),
+})
+
+---@class kessrel.BattleOptions
+---@field scenario? string|table a shipped scenario's name, a file's path, or the data ("siege")
+---@field seed? integer (1)
+---@field scale? integer how many times the armies and the field's area (1)
+---@field units? kessrel.Units the table to reset and fight on: U, or a new one if scaled
+
+---@param options? kessrel.BattleOptions
 ---@return kessrel.Battle
 function Battle.new(options)
-  local U = options.units or require("game.sim.units")
-  local scenario = SCENARIOS[options.scenario or "siege"] or error("no such scenario", 0)
-  local columns = buffer.create(U.capacity * 8)
-  local battle = setmetatable({
-    units = U, scenario = scenario, seed = options.seed or 1, columns = columns,
-    health = view.of(columns, "f32", 0, 8, U.capacity),
-    target = view.of(columns, "i32", 4, 8, U.capacity),
-    tick = 0, wave = 0, deaths = 0, groups = {},
-  }, Battle)
-  U.reset()
-  for index = 0, U.freeBlocks(KIND.SOLDIER) - 1 do
-    enlist(battle, KIND.SOLDIER, (index % 15 - 7) * 27, index // 15 * -10, 0, U.formation())
-  end
+  local given = within("Battle.new: ", OPTIONS, options == nil and {} or options, "options")
+  local units = given.units or given.scale == 1 and U or nil
+  local path = type(given.scenario) == "string" and scenario.find(given.scenario)
+  local checked = within((path or "scenario") .. ": ", function()
+    return setup.check({
+      scenario = not path and given.scenario or scenario.read(path --[[@as string]]),
+      seed = given.seed, scale = given.scale,
+      castes = units and units.castes or setup.scaledCastes(given.scale),
+    })
+  end)
+
+  local battle = create(units or U.new({ castes = checked.castes }), checked)
+  configure(battle, checked, save.writeSetup(checked))
+  holders[battle.units] = battle.token
+  battle.units.reset()
+  waves.begin(battle)
   return battle
 end
 
-function Battle:step()
-  local due = self.tick % self.scenario.period == 0 and self.wave < self.scenario.waves
-  if due then releaseWave(self) end
-  if self.tick % 30 == 0 then
-    muster(self)
-    for _, group in ipairs(self.groups) do pickTargets(self, group) end
-  end
-  for _, group in ipairs(self.groups) do
-    for slot = group.first, group.first + group.count - 1 do act(self, slot, CASTES[group.kind]) end
+--- Advances by one tick. Adds each rule's seconds to `times[name]`, if there is such a table.
+---@param times? table<string, number>
+function Battle:step(times)
+  checkSelf(self, "step")
+  if type(times) ~= "table" then
+    for _, rule in ipairs(RULES) do rule.step(self) end
+  else
+    for _, rule in ipairs(RULES) do
+      local start = clock.now()
+      rule.step(self)
+      times[rule.name] = (times[rule.name] or 0) + (clock.now() - start)
+    end
   end
   self.tick = self.tick + 1
 end
 
+---@param order kessrel.Order
+function Battle:order(order)
+  checkSelf(self, "order")
+  local checked = within("battle:order: ", orders.check, order, self, self.field, self.tick)
+  orders.add(self.orders, checked)
+end
+
+--- Sixteen hex digits, over all that can affect a later tick.
 ---@return string
-function Battle:hash() return ("%016x"):format(hash.of(self.units.mem, self.columns)) end
+function Battle:hash()
+  checkSelf(self, "hash")
+  return ("%016x"):format(save.hash(self))
+end
+
+---@return string
+function Battle:save()
+  checkSelf(self, "save")
+  return save.write(self)
+end
+
+--- Changes nothing unless the whole save is good.
+---@param battle kessrel.Battle
+---@param sections table<string, string>
+---@param checked kessrel.Setup
+local function apply(battle, sections, checked)
+  save.checkSizes(sections, setup.counts(checked.castes))
+  local field = layout.field(checked)
+  local tick, deaths, ended, pending = save.readProgress(sections.progress, battle, field)
+  local world = battle.world:snapshot()
+  battle.world:restore(sections.world)
+  local ok, problem = pcall(battle.units.restore, sections.units)
+  if not ok then
+    battle.world:restore(world)
+    error(problem, 0)
+  end
+
+  if checked ~= battle.setup then configure(battle, checked, sections.setup) end
+  buffer.writestring(battle.saved, 0, sections.columns)
+  buffer.fill(battle.scratch, 0, 0)
+  battle.tick, battle.deaths, battle.outcome, battle.orders = tick, deaths, ended, pending
+end
+
+local DAMAGED = "the save is damaged: "
+
+--- Goes back, or forward, to a save of any battle on a table with the same castes.
+---@param text string
+function Battle:restore(text)
+  checkSelf(self, "restore")
+  within("battle:restore: ", function()
+    local sections, checked = save.split(text), self.setup
+    if sections.setup ~= self.setupText then
+      checked = within(DAMAGED, save.readSetup, sections.setup)
+      if schema.write(checked.castes) ~= schema.write(self.setup.castes) then
+        error("the save is of a table with other castes, or another scale: use Battle.load", 0)
+      end
+    end
+    within(DAMAGED, apply, self, sections, checked)
+  end)
+end
+
+--- The saved battle, on a table of its own.
+---@param text string
+---@return kessrel.Battle
+function Battle.load(text)
+  return within("Battle.load: ", function()
+    local sections = save.split(text)
+    local checked = within(DAMAGED, save.readSetup, sections.setup)
+    within(DAMAGED, save.checkSizes, sections, setup.counts(checked.castes))
+    local battle = create(U.new({ castes = checked.castes }), checked)
+    within(DAMAGED, apply, battle, sections, checked)
+    holders[battle.units] = battle.token
+    return battle
+  end)
+end
+
+---@class kessrel.Status
+---@field wave integer how many waves have fallen due
+---@field waves? integer how many there are; nil if they are endless
+---@field counts table<string, integer> units on the field by caste, the dying included
+
+---@return kessrel.Status
+function Battle:status()
+  checkSelf(self, "status")
+  local counts, total = {}, not self.scenario.endless and #self.scenario.waves or nil
+  for _, caste in ipairs(self.castes) do
+    counts[caste.name] = self.units.countLive(caste.first, caste.count)
+  end
+  return { wave = waves.due(self), waves = total, counts = counts }
+end
+
+---@class kessrel.Regiment
+---@field id integer what an order calls it
+---@field first integer its slots
+---@field count integer
+---@field alive integer
+---@field x number the centre of its men
+---@field z number
+---@field heading number
+---@field morale number from 0 to 1
+---@field routing boolean
+---@field order "hold"|"move"|"attack"
+---@field goalX number where it holds, or moves to
+---@field goalZ number
+
+--- The regiments on the field, as of their last muster.
+---@return kessrel.Regiment[]
+function Battle:regiments()
+  checkSelf(self, "regiments")
+  local group, list = self.group, {}
+  for _, caste in ipairs(self.army.castes) do
+    for g = caste.firstGroup, caste.firstGroup + caste.groups - 1 do
+      if group.alive[g] > 0 then
+        list[#list + 1] = {
+          id = g - self.army.firstGroup, first = group.first[g], count = caste.size,
+          alive = group.alive[g], x = group.x[g], z = group.z[g], heading = group.heading[g],
+          morale = group.morale[g], routing = group.routing[g] == 1,
+          order = orders.NAME[group.order[g]], goalX = group.goalX[g], goalZ = group.goalZ[g],
+        }
+      end
+    end
+  end
+  return list
+end
+
+--- The volleys and the acid in the air, and what burns on the ground.
+---@return kessrel.Missile[]
+function Battle:missiles()
+  checkSelf(self, "missiles")
+  return missiles.list(self)
+end
 
 return Battle

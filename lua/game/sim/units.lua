@@ -171,7 +171,7 @@ local function create(name, castes)
   ---@field snapshot fun(): string
   ---@field restore fun(text: string)
   local U = core.units.create(table.unpack(numbers))
-  U.name, U.new = name, new
+  U.name, U.new, U.castes = name, new, castes
 
   local fields = {}
   for index, field in ipairs(K.UNIT_FIELDS) do

@@ -1,5 +1,9 @@
 -- The command's flags: their one list, the help text made from it, and the parser.
 
+local setup = require("game.sim.battle.setup")
+
+local MAX_THREADS, MAX_PIXELS = 64, 8192
+
 local flags = {}
 
 ---@class kessrel.Flag
@@ -22,24 +26,82 @@ local function integer(flag, min, max)
   return flag
 end
 
+---@param flag kessrel.Flag
+---@return kessrel.Flag
+local function path(flag)
+  flag.expects = "a path"
+  function flag.read(text) return text ~= "" and not text:find("^%-%-") and text or nil end
+  return flag
+end
+
+local MODES = { plain = true, portable = true, best = true }
+
+---@param text string
+local function readSize(text)
+  local width, height = text:match("^(%d+)x(%d+)$")
+  local size = { width = tonumber(width or 0), height = tonumber(height or 0) }
+  local fits = math.min(size.width, size.height) >= 1
+    and math.max(size.width, size.height) <= MAX_PIXELS
+  return fits and size or nil
+end
+
 ---@type kessrel.Flag[]
 local FLAGS = {
   { name = "headless", help = "open no window" },
-  { name = "no-gpu", help = "use no OpenGL at all" },
-  integer({ name = "ticks", value = "N", help = "stop after N ticks" }, 0, 1000000000),
+  { name = "no-gpu", help = "use no OpenGL at all, and so no window" },
+  integer({ name = "ticks", value = "N", help = "stop after N more ticks; 60 are a second" },
+    0, 1000000000),
   integer({ name = "seed", value = "S", help = "the seed (1)" }, math.mininteger, math.maxinteger),
+  integer({ name = "scale", value = "K", help = "K times the armies and the field's area (1)" },
+    1, setup.MAX_SCALE),
+  integer({ name = "threads", value = "N", help = "threads for the kernels and the grids (1)" },
+    1, MAX_THREADS),
+  { name = "mode", value = "MODE", help = "how kernels run: plain, portable or best (best)",
+    expects = "plain, portable or best", read = function(text) return MODES[text] and text end },
+  path({ name = "load", value = "FILE", help = "go on from a save" }),
+  path({ name = "save", value = "FILE", help = "write a save at the end" }),
+  path({ name = "screenshot", value = "FILE", help = "write a PNG at the end" }),
+  path({ name = "film", value = "FOLDER", help = "write numbered PNGs into a folder that exists" }),
+  integer({ name = "every", value = "N", help = "the ticks between the film's frames (2)" },
+    1, 1000000000),
+  { name = "size", value = "WxH", help = "the window's and the pictures' pixels (1280x720)",
+    expects = ("WxH, each from 1 to %d"):format(MAX_PIXELS), read = readSize },
   { name = "json", help = "print the summary as one JSON object" },
+  { name = "profile", help = "add each rule's share of the step to the summary" },
   { name = "help", help = "print this and stop" },
   { name = "version", help = "print the version and stop" },
 }
 
+--- Pairs of flags that cannot be given together.
+local CONFLICTS = {
+  { "load", "seed" }, { "load", "scale" }, { "no-gpu", "screenshot" }, { "no-gpu", "film" },
+}
+
 ---@return string
 function flags.help()
-  local lines = { "usage: kessrel [SCENARIO] [FLAG]...", "" }
+  local lines = {
+    "usage: kessrel [SCENARIO] [FLAG]...",
+    "",
+    "Runs a battle until its outcome. SCENARIO is siege (the default), full, skirmish, or the",
+    "path of a scenario file.",
+    "",
+  }
   for _, flag in ipairs(FLAGS) do
     lines[#lines + 1] = ("  --%-18s %s"):format(flag.name .. " " .. (flag.value or ""), flag.help)
   end
   return table.concat(lines, "\n")
+end
+
+---@param options table<string, any>
+---@return string?
+local function conflict(options)
+  for _, pair in ipairs(CONFLICTS) do
+    if options[pair[1]] and options[pair[2]] then
+      return ("--%s cannot go with --%s"):format(pair[2], pair[1])
+    end
+  end
+  if options.load and options.scenario then return "a scenario cannot go with --load" end
+  if options.every and not options.film then return "--every needs --film" end
 end
 
 --- The options by flag name, with `scenario`; or nil and what is wrong.
@@ -49,14 +111,15 @@ function flags.parse(words)
   local byName, options, index = {}, {}, 1
   for _, flag in ipairs(FLAGS) do byName["--" .. flag.name] = flag end
   while words[index] do
-    local word = words[index]
+    local word = words[index] == "-h" and "--help" or words[index]
     local name, text = word:match("^(%-%-[^=]+)=(.*)$")
     local flag = byName[name or word]
     if flag and flag.read then
       if not text then index, text = index + 1, words[index + 1] end
       options[flag.name] = text and flag.read(text)
       if not options[flag.name] then
-        return nil, ("--%s needs %s, got %s"):format(flag.name, flag.expects, text or "nothing")
+        local got = text and ('"%s"'):format(text) or "nothing"
+        return nil, ("--%s needs %s, got %s"):format(flag.name, flag.expects, got)
       end
     elseif flag then
       if text then return nil, ("--%s takes no value"):format(flag.name) end
@@ -70,7 +133,8 @@ function flags.parse(words)
     end
     index = index + 1
   end
-  return options
+  local problem = conflict(options)
+  return not problem and options or nil, problem
 end
 
 return flags

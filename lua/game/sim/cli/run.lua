@@ -1,0 +1,145 @@
+-- One run of the command: steps a battle in a window or without one, measures it, and writes the
+-- pictures and the save that were asked for.
+
+local Timings = require("game.sim.cli.timings")
+local buffer = require("game.sim.buffer")
+local clock = require("game.sim.clock")
+local file = require("game.sim.core").file
+local kernel = require("game.sim.kernel")
+
+local FALLBACK_PICTURE = "kessrel.png"
+local FALLBACK_TICKS = 3600 -- a run that wanted a window stops here, for a picture of a fight
+local FILM_PERIOD = 2
+local PROGRESS_PERIOD = 0.5 -- seconds
+
+---@class kessrel.Run
+---@field battle kessrel.Battle
+---@field options table<string, any>
+---@field size {width: integer, height: integer}
+---@field gpu boolean
+---@field steps kessrel.Timings
+---@field uploads kessrel.Timings
+---@field peak integer
+---@field ticks? integer how many steps to take
+---@field times? table<string, number> seconds by rule
+---@field film? any
+---@field frames integer
+local Run = {}
+Run.__index = Run
+
+local function viewer() return require("game.sim.viewer") end
+
+--- One tick, with all that goes with it. False if the run has had its ticks.
+---@return boolean
+function Run:step()
+  if self.steps.count == self.ticks then return false end
+  local battle, start = self.battle, clock.now()
+  battle:step(self.times)
+  local stepped = clock.now()
+  if self.gpu then
+    battle.units.upload()
+    self.uploads:add(clock.now() - stepped)
+  end
+  self.steps:add(stepped - start)
+  self.peak = math.max(self.peak, battle.units.countLive())
+  if self.film and self.steps.count % (self.options.every or FILM_PERIOD) == 0 then
+    self.frames = self.frames + 1
+    self.film:write(("%s/%06d.png"):format(self.options.film, self.frames))
+  end
+  return self.steps.count ~= self.ticks
+end
+
+--- Steps as fast as it can. A run that takes a while shows its progress, if that is to a terminal.
+function Run:headless()
+  local battle, shown = self.battle, false
+  local due = file.stderrIsTerminal() and clock.now() + PROGRESS_PERIOD or math.huge
+  while not battle.outcome and self:step() do
+    if clock.now() >= due then
+      local part = self.ticks and (" (%d%%)"):format(100 * self.steps.count // self.ticks) or ""
+      io.stderr:write(("\rtick %d%s, %d live, %d dead\27[K")
+        :format(battle.tick, part, battle.units.countLive(), battle.deaths))
+      due, shown = clock.now() + PROGRESS_PERIOD, true
+    end
+  end
+  if shown then io.stderr:write("\r\27[K") end
+end
+
+--- Each rule's share of the step, the largest first.
+---@param times table<string, number>
+---@return kessrel.Rows
+local function shares(times)
+  local rows, total = {}, 0
+  for _, seconds in pairs(times) do total = total + seconds end
+  for name, seconds in pairs(times) do rows[#rows + 1] = { name, seconds / total } end
+  table.sort(rows, function(a, b) return a[2] > b[2] end)
+  return rows
+end
+
+---@param picture string?
+---@return kessrel.Rows
+function Run:summary(picture)
+  local battle, rows = self.battle, {}
+  local U = battle.units
+  local function add(name, value)
+    if value ~= nil then rows[#rows + 1] = { name, value } end
+  end
+  add("scenario", battle.name)
+  add("seed", battle.seed)
+  add("scale", battle.scale)
+  add("ticks", battle.tick)
+  add("outcome", battle.outcome or "undecided")
+  add("mode", kernel.mode())
+  add("threads", self.options.threads or 1)
+  add("slots", U.capacity)
+  add("live", U.countLive())
+  add("peak_live", self.peak)
+  add("deaths", battle.deaths)
+  add("hash", battle:hash())
+  add("step_ms", self.steps:percentile(0.5))
+  add("step_ms_p99", self.steps:percentile(0.99))
+  if self.gpu then
+    add("upload_ms", self.uploads:percentile(0.5))
+    add("gpu_matches", buffer.tostring(U.download()) == buffer.tostring(U.mem))
+  end
+  add("screenshot", picture)
+  add("profile", self.times and shares(self.times))
+  return rows
+end
+
+--- Runs the battle as the options say, and gives its summary.
+---@param battle kessrel.Battle
+---@param options table<string, any>
+---@return kessrel.Rows
+return function(battle, options)
+  local run = setmetatable({
+    battle = battle, options = options, size = options.size or { width = 1280, height = 720 },
+    gpu = not options["no-gpu"], ticks = options.ticks, times = options.profile and {},
+    steps = Timings.new(), uploads = Timings.new(), peak = battle.units.countLive(), frames = 0,
+  }, Run)
+  local picture, window = options.screenshot, run.gpu and not options.headless
+  if window and not viewer().hasDisplay() then
+    window, picture, run.ticks = false, picture or FALLBACK_PICTURE, run.ticks or FALLBACK_TICKS
+    io.stderr:write("kessrel: no display, so no window; the picture goes to ", picture, "\n")
+  end
+
+  if run.gpu then
+    local ok, problem = pcall(battle.units.upload)
+    if not ok then error(tostring(problem) .. "; --no-gpu runs the battle without it", 0) end
+  end
+  local film <close> = options.film and viewer().film(battle, run.size)
+  run.film = film
+  if window then
+    local function step() return run:step() end
+    viewer().run(battle, { width = run.size.width, height = run.size.height, step = step })
+    battle.units.upload() -- the player may have gone back to a save since the last step
+  else
+    run:headless()
+  end
+
+  if options.save then
+    local ok, problem = file.replace(options.save, battle:save())
+    if not ok then error("cannot save to " .. problem, 0) end
+  end
+  if picture then viewer().screenshot(battle, picture, run.size) end
+  return run:summary(picture)
+end
