@@ -1,7 +1,7 @@
 -- Draws a unit table from its GPU buffer, with no work per unit on the CPU. This file checks what a
 -- script passes; crowd/passes.lua does the drawing.
 
-local core = require("game.sim.core") -- first, so that another Lua version is told why it fails
+require("game.sim.core") -- first, so that another Lua version is told why it fails
 
 local Passes = require("game.sim.crowd.passes")
 local camera = require("game.sim.crowd.camera")
@@ -130,13 +130,13 @@ local crowd = {}
 ---@param units kessrel.Units
 ---@return kessrel.Crowd
 function crowd.new(units)
-  local kinds, meshes = {}, {}
-  if type(units) == "table" and type(units.ensure) == "function" then
-    for kind = 1, core.units.MAX_KIND do
-      if pcall(units.range, kind) then kinds[#kinds + 1], meshes[kind] = kind, shapeOf(kind) end
-    end
+  if type(units) ~= "table" or not (units.castes and units.ensure) then
+    check.refuse("crowd.new: units", "a unit table", units)
   end
-  if #kinds == 0 then check.refuse("crowd.new: units", "a unit table", units) end
+  local kinds, meshes = {}, {}
+  for index, caste in ipairs(units.castes) do
+    kinds[index], meshes[caste.kind] = caste.kind, shapeOf(caste.kind)
+  end
   return setmetatable({ passes = Passes.new(units, kinds, meshes) }, Crowd)
 end
 

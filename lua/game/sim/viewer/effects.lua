@@ -13,7 +13,7 @@ local function add(list, kind, at, width, length, seed, amount)
 end
 
 ---@param marks string[]
----@param regiment table
+---@param regiment kessrel.Regiment
 local function addChoice(marks, regiment)
   local radius = 1.5 * math.sqrt(regiment.count)
   add(marks, RING, regiment, radius, 0.45 * radius, 0, 0.94)

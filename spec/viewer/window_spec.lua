@@ -1,0 +1,120 @@
+local Battle = require("game.sim.battle")
+local Desktop = require("spec.support.desktop")
+local Rig = require("game.sim.viewer.rig")
+local U = require("game.sim.units")
+local camera = require("game.sim.crowd.camera")
+local helpers = require("spec.support.helpers")
+
+local WIDTH, HEIGHT = 480, 320
+local FLAGS = ("drill.lua --size %dx%d --json --save end.save"):format(WIDTH, HEIGHT)
+
+-- One regiment, and an enemy that will not come for a long time.
+local DRILL = [[return {
+  name = "drill", field = { width = 200, depth = 200 },
+  armies = { { caste = "soldier", groups = 1, z = 0 } },
+  waves = { { time = 3000, armies = { { caste = "skitter", groups = 1, z = 90 } } } },
+}]]
+
+describe("the viewer's window #gl", function()
+  local desktop
+
+  local function file(name) return desktop.folder .. "/" .. name end
+
+  -- The text of a file that the window is about to write, which is then removed.
+  local function take(name, complete)
+    return Desktop.await(name, function()
+      local ok, text = pcall(helpers.readFile, file(name))
+      return ok and text:find(complete or "") and os.remove(file(name)) and text
+    end)
+  end
+
+  local function quickSave()
+    desktop:xdotool("key F5")
+    return take("kessrel-quick.save")
+  end
+
+  -- The pixel at which the window first shows a point of the field.
+  local function pixelOf(x, z)
+    local battle = Battle.new({ scenario = file("drill.lua"), units = U.new() })
+    local m = camera.matrix(Rig.new(battle):camera(), WIDTH / HEIGHT)
+    local function row(k) return m[k] * x + m[4 + k] * 0.8 + m[8 + k] * z + m[12 + k] end
+    return (1 + row(1) / row(4)) * WIDTH / 2, (1 - row(2) / row(4)) * HEIGHT / 2
+  end
+
+  setup(function()
+    desktop = Desktop.new()
+    helpers.writeFile(file("drill.lua"), DRILL)
+  end)
+
+  teardown(function() desktop:close() end)
+
+  it("pauses, steps, takes an order, saves, loads, resizes and quits with status 0", function()
+    desktop:launch(FLAGS, "Kessrel: drill")
+    desktop:xdotool("key F9 space") -- there is no save to load yet, and that is no reason to stop
+    desktop:awaitTitle("Kessrel: drill, paused")
+    local paused = quickSave()
+    local tick = Battle.load(paused).tick
+
+    local x, y = pixelOf(0, 0)
+    desktop:click(x, y, 1)
+    desktop:awaitTitle("Kessrel: drill, paused, regiment 0")
+    x, y = pixelOf(10, 25)
+    desktop:click(x, y, 3)
+    desktop:xdotool("key period period")
+    local ordered = Desktop.await("two ticks", function()
+      local battle = Battle.load(quickSave())
+      return battle.tick ~= tick and battle.tick ~= tick + 1 and battle
+    end)
+    local regiment = ordered:regiments()[1]
+    assert.same({ tick + 2, "move" }, { ordered.tick, regiment.order })
+    assert.near(10, regiment.goalX, 1)
+    assert.near(25, regiment.goalZ, 1)
+
+    helpers.writeFile(file("kessrel-quick.save"), paused)
+    desktop:xdotool("key F9")
+    desktop:awaitTitle("Kessrel: drill, paused")
+
+    local function screenshot()
+      desktop:xdotool("key F12")
+      return take(("kessrel-%06d.png"):format(tick), "IEND....$")
+    end
+    for _, action in ipairs({ "unmap --sync %s", "size --sync %s 1 1", "map --sync %s",
+      "size --sync %s 333 222", "focus --sync %s" }) do
+      desktop:xdotool("window" .. action:format(desktop.window))
+    end
+    desktop:xdotool("key h w q z Home click 4")
+    Desktop.await("a picture of the new size", function()
+      local width, height = string.unpack(">I4I4", screenshot(), 17)
+      return width == 333 and height == 222
+    end)
+
+    desktop:xdotool("key Escape")
+    local status, output = desktop:finish()
+    assert.equal(0, status, output)
+    assert.matches('"gpu_matches": ?true', output)
+    assert.equal(Battle.load(paused):hash(), Battle.load(take("end.save")):hash())
+  end)
+
+  it("ends between two ticks at Ctrl-C, with its summary and status 0", function()
+    desktop:launch(FLAGS, "Kessrel: drill")
+    os.execute("kill -INT " .. desktop.gameId)
+    local status, output = desktop:finish()
+    assert.equal(0, status, output)
+    local ended = Battle.load(take("end.save"))
+    local again = Battle.new({ scenario = file("drill.lua"), units = U.new() })
+    for _ = 1, ended.tick do again:step() end
+    assert.matches(again:hash(), output, 1, true)
+  end)
+
+  it("opens while an EGL context is current", function()
+    local status, output, errors = helpers.runLua([[
+      local host = require("spec.support.glhost")
+      host.use(host.create())
+      local battle = require("game.sim.battle").new({ scenario = "skirmish" })
+      battle.units.upload()
+      io.write(require("game.sim.viewer").run(battle, { width = 64, height = 64,
+        step = function() battle:step() return battle.tick < 3 end }), " ", battle.tick)]],
+      desktop.display)
+    assert.same({ 0, "done 3", "" }, { status, output, errors })
+  end)
+end)
