@@ -3,7 +3,7 @@
 #include "base/maths.h"
 #include "vm/wide.h"
 
-static __attribute__((noinline)) wu to_int_slowly(wd x) {
+OUTLINE wu to_int_slowly(wd x) {
 #define LANE(k) (uint64_t) ks_truncate(x[k])
   return WIDE_OF(wu, LANE);
 #undef LANE
@@ -41,6 +41,8 @@ INLINE wu shift_with_sign(wu x, int count) {
   return ((x >> count) ^ sign) - sign;
 }
 
+INLINE void spread(wu *to, uint64_t value) { EACH_VECTOR(k) to[k] = wide_u(value); }
+
 INLINE void copy(wu *to, const wu *from) {
   if (to != from) EACH_VECTOR(k) to[k] = from[k];
 }
@@ -49,14 +51,20 @@ INLINE void copy(wu *to, const wu *from) {
 #define MASK(n) masks[OPERAND(n)]
 #define VECTOR(type, n) ((type *)&registers[OPERAND(n)])
 
+// Each instruction ends in a jump of its own. One shared jump, as a switch has, is mispredicted all
+// through a long program.
+#define OP(NAME) run_##NAME:
+#define GO(to) goto *starts[(at = (to))->op]
+#define NEXT GO(at + 1)
+
 // Each takes the type of its operands, and an expression of the vectors a[k], b[k] and so on.
 #define WITH(NAME, type, declarations, result)                                                     \
-  case KS_OP_##NAME: {                                                                             \
+  OP(NAME) {                                                                                       \
     wu *to = VECTOR(wu, 0);                                                                        \
     const type *a = VECTOR(type, 1);                                                               \
     declarations;                                                                                  \
     EACH_VECTOR(k) to[k] = (wu)(result);                                                           \
-    break;                                                                                         \
+    NEXT;                                                                                          \
   }
 #define UNARY(NAME, type, result) WITH(NAME, type, (void)0, result)
 #define BINARY(NAME, type, result) WITH(NAME, type, const type *b = VECTOR(type, 2), result)
@@ -64,17 +72,17 @@ INLINE void copy(wu *to, const wu *from) {
   WITH(NAME, wd, const wd *b = VECTOR(wd, 2); const wd *c = VECTOR(wd, 3), result)
 #define SHIFTED(NAME, result) WITH(NAME, wu, int n = OPERAND(2), result)
 #define TEST(NAME, type, declarations, result)                                                     \
-  case KS_OP_##NAME: {                                                                             \
+  OP(NAME) {                                                                                       \
     const type *a = VECTOR(type, 1);                                                               \
     declarations;                                                                                  \
     wi tests[VECTORS];                                                                             \
     EACH_VECTOR(k) tests[k] = (result);                                                            \
     MASK(0) = wide_bits(tests);                                                                    \
-    break;                                                                                         \
+    NEXT;                                                                                          \
   }
 #define COMPARE(NAME, type, result) TEST(NAME, type, const type *b = VECTOR(type, 2), result)
 #define WHERE(NAME, type, result)                                                                  \
-  case KS_OP_##NAME: {                                                                             \
+  OP(NAME) {                                                                                       \
     wu *to = VECTOR(wu, 0);                                                                        \
     const type *a = VECTOR(type, 2), *b = VECTOR(type, 3);                                         \
     uint64_t mask = MASK(1);                                                                       \
@@ -82,178 +90,177 @@ INLINE void copy(wu *to, const wu *from) {
       copy(to, (const wu *)a);                                                                     \
     else                                                                                           \
       EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), (wu)(result), (wu)a[k]);                \
-    break;                                                                                         \
+    NEXT;                                                                                          \
   }
 // The divider takes several cycles a vector, so a few live lanes are quicker one by one.
-#define DIVIDING(NAME, second, wide, single)                                                       \
-  case KS_OP_##NAME: {                                                                             \
-    ks_vm_register *to = &registers[OPERAND(0)];                                                   \
-    const ks_vm_register *x = &registers[OPERAND(1)], *y = &registers[OPERAND(second)];            \
-    const wd *a = (const wd *)x, *b = (const wd *)y;                                               \
-    uint64_t live = MASK((second) + 1) & worker->alive;                                            \
+#define DIVIDING(NAME, mask, wide, single)                                                         \
+  OP(NAME) {                                                                                       \
+    uint64_t live = MASK(mask) & worker->alive;                                                    \
+    wd *to = VECTOR(wd, 0);                                                                        \
+    const wd *a = VECTOR(wd, 1), *b = VECTOR(wd, (mask)-1);                                        \
+    double *each = VECTOR(double, 0);                                                              \
+    const double *x = VECTOR(double, 1), *y = VECTOR(double, (mask)-1);                            \
+    (void)b, (void)y;                                                                              \
     if (__builtin_popcountll(live) <= VECTORS * 3 / 4)                                             \
-      KS_VM_EACH_LANE(lane, live) to->f[lane] = (single);                                          \
+      KS_VM_EACH_LANE(k, live) each[k] = (single);                                                 \
     else                                                                                           \
-      EACH_VECTOR(k)((wd *)to)[k] = (wide);                                                        \
-    break;                                                                                         \
+      EACH_VECTOR(k) to[k] = (wide);                                                               \
+    NEXT;                                                                                          \
   }
-#define MATHS_CASE(NAME, name, accuracy) case KS_OP_##NAME:
+#define LOGIC(NAME, result)                                                                        \
+  OP(NAME) MASK(0) = (result);                                                                     \
+  NEXT;
+#define CALL(NAME, function)                                                                       \
+  OP(NAME) function(worker, at);                                                                   \
+  NEXT;
+#define MATHS(NAME, name, accuracy) OP(NAME)
+#define START(NAME, operands, cost, meaning) &&run_##NAME,
 
+// clang-format off
 void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
+  static const void *const starts[] = {KS_VM_OPS(START)};
   const ks_vm_program *program = &worker->job->program;
+  const ks_vm_instruction *at;
   ks_vm_register *registers = worker->registers;
   uint64_t *masks = worker->masks;
-  uint32_t trips[KS_VM_MAX_DEPTH];
-  for (const ks_vm_instruction *at = program->code + pc;; at++) {
-    switch ((ks_vm_op)at->op) {
-    case KS_OP_END: return;
-    case KS_OP_SKIP:
-      if (!(MASK(0) & worker->alive)) at = program->code + OPERAND(1) - 1;
-      break;
-    case KS_OP_LOOP: trips[OPERAND(0)] = 0; break;
-    case KS_OP_AGAIN: {
-      uint64_t live = MASK(0) & worker->alive;
-      if (!live) break;
-      // The verifier puts a LOOP, which sets the count, before every way here.
-      if (++trips[OPERAND(2)] < program->size.trips) // NOLINT(clang-analyzer-core.uninitialized.*)
-        at = program->code + OPERAND(1) - 1;
-      else
-        ks_vm_fault(worker, KS_VM_TOO_MANY_TRIPS, at, __builtin_ctzll(live), 0);
-      break;
-    }
-    case KS_OP_FAULT: {
-      uint64_t live = MASK(0) & worker->alive;
-      if (live) ks_vm_fault(worker, KS_VM_FAULT, at, __builtin_ctzll(live), 0);
-      break;
-    }
+  GO(program->code + pc);
 
-    case KS_OP_ALL: MASK(0) = KS_VM_ALL; break;
-    case KS_OP_NONE: MASK(0) = 0; break;
-    case KS_OP_COPY: MASK(0) = MASK(1); break;
-    case KS_OP_BOTH: MASK(0) = MASK(1) & MASK(2); break;
-    case KS_OP_EITHER: MASK(0) = MASK(1) | MASK(2); break;
-    case KS_OP_EXCEPT: MASK(0) = MASK(1) & ~MASK(2); break;
-    case KS_OP_PICK: MASK(0) = (MASK(1) & MASK(2)) | (~MASK(1) & MASK(3)); break;
-
-    case KS_OP_CELL: {
-      wu *to = VECTOR(wu, 0), value = wide_u(program->cells[OPERAND(1)]);
-      EACH_VECTOR(k) to[k] = value;
-      break;
-    }
-    case KS_OP_INDEX: {
-      wu *to = VECTOR(wu, 0), index = WIDE_STEPS + (uint64_t)worker->base;
-      EACH_VECTOR(k) to[k] = index + (uint64_t)k * WIDTH;
-      break;
-    }
-    case KS_OP_MOVE: copy(VECTOR(wu, 0), VECTOR(wu, 1)); break;
-    case KS_OP_SELECT: {
-      wu *to = VECTOR(wu, 0);
-      const wu *yes = VECTOR(wu, 2), *no = VECTOR(wu, 3);
-      uint64_t mask = MASK(1);
-      if (mask == 0 || mask == KS_VM_ALL)
-        copy(to, mask ? yes : no);
-      else
-        EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), yes[k], no[k]);
-      break;
-    }
-    case KS_OP_ENTRY: {
-      ks_vm_table table = program->tables[OPERAND(2)];
-      uint64_t place = registers[OPERAND(1)].u[0] - (uint64_t)table.first;
-      wu *to = VECTOR(wu, 0);
-      wu value = wide_u(program->cells[table.cell + (place < table.count ? place : 0)]);
-      EACH_VECTOR(k) to[k] = value;
-      break;
-    }
-    case KS_OP_NARROW: {
-      wu *to = VECTOR(wu, 0);
-      const wd *a = VECTOR(wd, 1);
-      wi small[VECTORS];
-      EACH_VECTOR(k) {
-        small[k] = wide_abs(a[k]) < 0x1p31;
-        to[k] = wide_small_to_int(a[k]);
-      }
-      uint64_t large = MASK(2) & worker->alive & ~wide_bits(small);
-      worker->deferred |= large;
-      worker->alive &= ~large;
-      break;
-    }
-
-      // clang-format off
-    TEST(WITHIN, wu, ks_vm_table table = program->tables[OPERAND(2)],
-         a[k] - (uint64_t)table.first < table.count)
-
-    BINARY(FADD, wd, a[k] + b[k])
-    BINARY(FSUB, wd, a[k] - b[k])
-    BINARY(FMUL, wd, a[k] * b[k])
-    DIVIDING(FDIV, 2, a[k] / b[k], x->f[lane] / y->f[lane])
-    BINARY(FMIN, wd, wide_min(a[k], b[k]))
-    BINARY(FMAX, wd, wide_max(a[k], b[k]))
-    UNARY(FNEG, wd, -a[k])
-    UNARY(FABS, wd, wide_abs(a[k]))
-    DIVIDING(SQRT, 1, ((void)a, wide_sqrt(b[k])), sqrt(y->f[lane]))
-    UNARY(FLOOR, wd, wide_floor(a[k]))
-    UNARY(CEIL, wd, wide_ceil(a[k]))
-    UNARY(TRUNC, wd, wide_trunc(a[k]))
-    COMPARE(FLT, wd, a[k] < b[k])
-    COMPARE(FLE, wd, a[k] <= b[k])
-    COMPARE(FEQ, wd, a[k] == b[k])
-    TEST(FITS, wd, wd limit = wide_d(0x1p63), (a[k] >= -limit) & (a[k] < limit))
-    TERNARY(MULADD, a[k] * b[k] + c[k])
-    TERNARY(MULSUB, a[k] * b[k] - c[k])
-    TERNARY(SUBPROD, c[k] - a[k] * b[k])
-    TERNARY(MULMUL, a[k] * b[k] * c[k])
-    TERNARY(ADDMUL, (a[k] + b[k]) * c[k])
-    TERNARY(SUBMUL, (a[k] - b[k]) * c[k])
-    TERNARY(ADDADD, a[k] + b[k] + c[k])
-    WITH(DOT, wd, const wd *b = VECTOR(wd, 2); const wd *c = VECTOR(wd, 3);
-         const wd *d = VECTOR(wd, 4), a[k] * b[k] + c[k] * d[k])
-    BINARY(NORM, wd, a[k] * a[k] + b[k] * b[k])
-    WHERE(ADDIF, wd, a[k] + b[k])
-    WHERE(SUBIF, wd, a[k] - b[k])
-    WHERE(IADDIF, wu, a[k] + b[k])
-
-    BINARY(IADD, wu, a[k] + b[k])
-    BINARY(ISUB, wu, a[k] - b[k])
-    BINARY(IMUL, wu, a[k] * b[k])
-    BINARY(IMUL32, wu, wide_mul32(a[k], b[k]))
-    BINARY(IMIN, wi, wide_pick(b[k] < a[k], (wu)b[k], (wu)a[k]))
-    BINARY(IMAX, wi, wide_pick(a[k] < b[k], (wu)b[k], (wu)a[k]))
-    BINARY(AND, wu, a[k] & b[k])
-    BINARY(OR, wu, a[k] | b[k])
-    BINARY(XOR, wu, a[k] ^ b[k])
-    BINARY(SHIFT, wu, wide_shift(a[k], b[k]))
-    SHIFTED(SHL, a[k] << n)
-    SHIFTED(SHR, a[k] >> n)
-    SHIFTED(SAR, shift_with_sign(a[k], n))
-    SHIFTED(XORSHR, a[k] ^ (a[k] >> n))
-    COMPARE(ILT, wi, a[k] < b[k])
-    COMPARE(IEQ, wi, a[k] == b[k])
-
-    UNARY(TOFLOAT, wu, wide_to_float(a[k]))
-    UNARY(TOINT, wd, to_int(a[k]))
-    UNARY(TOOFFSET, wd, to_index(a[k], false))
-    UNARY(TOINDEX, wd, to_index(a[k], true))
-    UNARY(KEY, wd, to_key(a[k]))
-    BINARY(MIX, wu, mix(a[k], b[k]))
-
-    KS_UNARY_MATHS(MATHS_CASE)
-    KS_BINARY_MATHS(MATHS_CASE)
-    // clang-format on
-    case KS_OP_FMOD:
-    case KS_OP_FREM:
-    case KS_OP_FPOW:
-    case KS_OP_IDIV:
-    case KS_OP_IMOD: KS_LANES(ks_vm_maths)(worker, at); break;
-
-    case KS_OP_LOOKUP: KS_LANES(ks_vm_lookup)(worker, at); break;
-    case KS_OP_LOAD: KS_LANES(ks_vm_read)(worker, at); break;
-    case KS_OP_GATHER: KS_LANES(ks_vm_gather)(worker, at); break;
-    case KS_OP_STORE: KS_LANES(ks_vm_write)(worker, at); break;
-    case KS_OP_SCATTER: KS_LANES(ks_vm_scatter)(worker, at); break;
-    case KS_OP_IADDTO:
-    case KS_OP_FADDTO:
-    case KS_OP_APPEND: ks_vm_log_effect(worker, at); break;
-    case KS_OP_COUNT: __builtin_unreachable();
-    }
+  OP(END) return;
+  OP(SKIP) {
+    if (MASK(0) & worker->alive) NEXT;
+    GO(program->code + OPERAND(1));
   }
+  OP(LOOP) {
+    worker->trips[OPERAND(0)] = 0;
+    NEXT;
+  }
+  OP(AGAIN) {
+    uint64_t live = MASK(0) & worker->alive;
+    if (live && ++worker->trips[OPERAND(2)] < program->size.trips) GO(program->code + OPERAND(1));
+    if (live) ks_vm_fault(worker, KS_VM_TOO_MANY_TRIPS, at, __builtin_ctzll(live), 0);
+    NEXT;
+  }
+  OP(FAULT) {
+    uint64_t live = MASK(0) & worker->alive;
+    if (live) ks_vm_fault(worker, KS_VM_FAULT, at, __builtin_ctzll(live), 0);
+    NEXT;
+  }
+
+  LOGIC(ALL, KS_VM_ALL)
+  LOGIC(NONE, 0)
+  LOGIC(COPY, MASK(1))
+  LOGIC(BOTH, MASK(1) & MASK(2))
+  LOGIC(EITHER, MASK(1) | MASK(2))
+  LOGIC(EXCEPT, MASK(1) & ~MASK(2))
+  LOGIC(PICK, (MASK(1) & MASK(2)) | (~MASK(1) & MASK(3)))
+
+  OP(CELL) {
+    spread(VECTOR(wu, 0), program->cells[OPERAND(1)]);
+    NEXT;
+  }
+  OP(ENTRY) {
+    ks_vm_table table = program->tables[OPERAND(2)];
+    uint64_t place = registers[OPERAND(1)].u[0] - (uint64_t)table.first;
+    spread(VECTOR(wu, 0), program->cells[table.cell + (place < table.count ? place : 0)]);
+    NEXT;
+  }
+  OP(INDEX) {
+    wu *to = VECTOR(wu, 0), index = WIDE_STEPS + (uint64_t)worker->base;
+    EACH_VECTOR(k) to[k] = index + (uint64_t)k * WIDTH;
+    NEXT;
+  }
+  OP(MOVE) {
+    copy(VECTOR(wu, 0), VECTOR(wu, 1));
+    NEXT;
+  }
+  OP(SELECT) {
+    wu *to = VECTOR(wu, 0);
+    const wu *yes = VECTOR(wu, 2), *no = VECTOR(wu, 3);
+    uint64_t mask = MASK(1);
+    if (mask == 0 || mask == KS_VM_ALL) copy(to, mask ? yes : no);
+    else EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), yes[k], no[k]);
+    NEXT;
+  }
+  OP(NARROW) {
+    wu *to = VECTOR(wu, 0);
+    const wd *a = VECTOR(wd, 1);
+    wi small[VECTORS];
+    EACH_VECTOR(k) {
+      small[k] = wide_abs(a[k]) < 0x1p31;
+      to[k] = wide_small_to_int(a[k]);
+    }
+    uint64_t large = MASK(2) & worker->alive & ~wide_bits(small);
+    worker->deferred |= large;
+    worker->alive &= ~large;
+    NEXT;
+  }
+  TEST(WITHIN, wu, ks_vm_table table = program->tables[OPERAND(2)],
+       a[k] - (uint64_t)table.first < table.count)
+
+  BINARY(FADD, wd, a[k] + b[k])
+  BINARY(FSUB, wd, a[k] - b[k])
+  BINARY(FMUL, wd, a[k] * b[k])
+  DIVIDING(FDIV, 3, a[k] / b[k], x[k] / y[k])
+  BINARY(FMIN, wd, wide_min(a[k], b[k]))
+  BINARY(FMAX, wd, wide_max(a[k], b[k]))
+  UNARY(FNEG, wd, -a[k])
+  UNARY(FABS, wd, wide_abs(a[k]))
+  DIVIDING(SQRT, 2, wide_sqrt(a[k]), sqrt(x[k]))
+  UNARY(FLOOR, wd, wide_floor(a[k]))
+  UNARY(CEIL, wd, wide_ceil(a[k]))
+  UNARY(TRUNC, wd, wide_trunc(a[k]))
+  COMPARE(FLT, wd, a[k] < b[k])
+  COMPARE(FLE, wd, a[k] <= b[k])
+  COMPARE(FEQ, wd, a[k] == b[k])
+  TEST(FITS, wd, wd limit = wide_d(0x1p63), (a[k] >= -limit) & (a[k] < limit))
+  TERNARY(MULADD, a[k] * b[k] + c[k])
+  TERNARY(MULSUB, a[k] * b[k] - c[k])
+  TERNARY(SUBPROD, c[k] - a[k] * b[k])
+  TERNARY(MULMUL, a[k] * b[k] * c[k])
+  TERNARY(ADDMUL, (a[k] + b[k]) * c[k])
+  TERNARY(SUBMUL, (a[k] - b[k]) * c[k])
+  TERNARY(ADDADD, a[k] + b[k] + c[k])
+  WITH(DOT, wd, const wd *b = VECTOR(wd, 2); const wd *c = VECTOR(wd, 3);
+       const wd *d = VECTOR(wd, 4), a[k] * b[k] + c[k] * d[k])
+  BINARY(NORM, wd, a[k] * a[k] + b[k] * b[k])
+  WHERE(ADDIF, wd, a[k] + b[k])
+  WHERE(SUBIF, wd, a[k] - b[k])
+  WHERE(IADDIF, wu, a[k] + b[k])
+
+  BINARY(IADD, wu, a[k] + b[k])
+  BINARY(ISUB, wu, a[k] - b[k])
+  BINARY(IMUL, wu, a[k] * b[k])
+  BINARY(IMUL32, wu, wide_mul32(a[k], b[k]))
+  BINARY(IMIN, wi, wide_pick(b[k] < a[k], (wu)b[k], (wu)a[k]))
+  BINARY(IMAX, wi, wide_pick(a[k] < b[k], (wu)b[k], (wu)a[k]))
+  BINARY(AND, wu, a[k] & b[k])
+  BINARY(OR, wu, a[k] | b[k])
+  BINARY(XOR, wu, a[k] ^ b[k])
+  BINARY(SHIFT, wu, wide_shift(a[k], b[k]))
+  SHIFTED(SHL, a[k] << n)
+  SHIFTED(SHR, a[k] >> n)
+  SHIFTED(SAR, shift_with_sign(a[k], n))
+  SHIFTED(XORSHR, a[k] ^ (a[k] >> n))
+  COMPARE(ILT, wi, a[k] < b[k])
+  COMPARE(IEQ, wi, a[k] == b[k])
+
+  UNARY(TOFLOAT, wu, wide_to_float(a[k]))
+  UNARY(TOINT, wd, to_int(a[k]))
+  UNARY(TOOFFSET, wd, to_index(a[k], false))
+  UNARY(TOINDEX, wd, to_index(a[k], true))
+  UNARY(KEY, wd, to_key(a[k]))
+  BINARY(MIX, wu, mix(a[k], b[k]))
+
+  KS_UNARY_MATHS(MATHS)
+  KS_BINARY_MATHS(MATHS)
+  OP(FMOD) OP(FREM) OP(FPOW) OP(IDIV)
+  CALL(IMOD, KS_LANES(ks_vm_maths))
+  CALL(LOOKUP, KS_LANES(ks_vm_lookup))
+  CALL(LOAD, KS_LANES(ks_vm_read))
+  CALL(GATHER, KS_LANES(ks_vm_gather))
+  CALL(STORE, KS_LANES(ks_vm_write))
+  CALL(SCATTER, KS_LANES(ks_vm_scatter))
+  OP(IADDTO) OP(FADDTO)
+  CALL(APPEND, ks_vm_log_effect)
 }
+// clang-format on

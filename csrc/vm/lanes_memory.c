@@ -81,10 +81,12 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
                         uint64_t live) {
   const wu *values = (const wu *)from;
   if (ks_type_size(type) == 4) {
+    wd sums[4] = {{0}};
     EACH_VECTOR(k) {
       unsigned char *at = to + step * WIDTH * k;
-      half_f words = type == KS_F32 ? wide_narrow(one_nan((wd)values[k]))
-                                    : (half_f)wide_low_halves((wi)values[k]);
+      half_f words =
+          type == KS_F32 ? wide_narrow((wd)values[k]) : (half_f)wide_low_halves((wi)values[k]);
+      if (type == KS_F32) sums[k % 4] += (wd)values[k];
       if (live != KS_VM_ALL) words = wide_pick_half(live, k, words, load_words(at, step));
       if (step == 4) {
         memcpy(at, &words, sizeof words);
@@ -95,6 +97,10 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
         memcpy(at + n * step, &word, sizeof word);
       }
     }
+    // The sum is NaN if any lane is, and only then are the lanes stored again with the one NaN.
+    wd sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    if (!wide_all(sum == sum))
+      KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, type, from, lane);
   } else if (ks_type_size(type) == 8 && step == 8) {
     EACH_VECTOR(k) {
       unsigned char *at = to + step * WIDTH * k;
@@ -207,10 +213,8 @@ INLINE unsigned char *whole_block(const ks_vm_worker *worker, const ks_vm_port *
 }
 
 // The last block of a run, and one that leaves its memory, go as a computed index would.
-static __attribute__((noinline)) uint64_t spell_out(ks_vm_worker *worker,
-                                                    const ks_vm_instruction *at,
-                                                    const ks_vm_port *port, int64_t offset,
-                                                    uint64_t live, ks_vm_register *indices) {
+INLINE uint64_t spell_out(ks_vm_worker *worker, const ks_vm_instruction *at, const ks_vm_port *port,
+                          int64_t offset, uint64_t live, ks_vm_register *indices) {
   uint64_t scale = (uint64_t)port->scale;
   wu first = (WIDE_STEPS + (uint64_t)worker->base) * scale + (uint64_t)offset;
   EACH_VECTOR(k)((wu *)indices)[k] = first + scale * WIDTH * (uint64_t)k;
@@ -230,11 +234,23 @@ INLINE void read_as(ks_vm_register *to, const unsigned char *from, int64_t step,
   }
 }
 
-static void read_block(ks_vm_register *to, const unsigned char *from, int64_t step, ks_type type) {
+// Packed f32s are so common that they go round the choice by type.
+INLINE bool is_column(const ks_vm_port *port, int64_t step) {
+  return step == 4 && port->span.type == KS_F32;
+}
+
+OUTLINE void read_block(ks_vm_register *to, const unsigned char *from, int64_t step, ks_type type) {
 #define CASE(NAME, name, ctype)                                                                    \
   case KS_##NAME: read_as(to, from, step, KS_##NAME); break;
   FOR_ITS_TYPE(type, CASE)
 #undef CASE
+}
+
+OUTLINE void read_apart(ks_vm_worker *worker, const ks_vm_instruction *at, uint64_t live) {
+  const ks_vm_port *port = &worker->job->ports[at->operand[1]];
+  ks_vm_register indices;
+  live = spell_out(worker, at, port, worker->registers[at->operand[2]].i[0], live, &indices);
+  gather(&worker->registers[at->operand[0]], port->span, &indices, live);
 }
 
 void KS_LANES(ks_vm_read)(ks_vm_worker *worker, const ks_vm_instruction *at) {
@@ -242,14 +258,14 @@ void KS_LANES(ks_vm_read)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   if (!live) return;
   const ks_vm_port *port = &worker->job->ports[at->operand[1]];
   ks_vm_register *to = &worker->registers[at->operand[0]];
-  int64_t offset = worker->registers[at->operand[2]].i[0], step = port->scale * port->span.stride;
-  const unsigned char *from = whole_block(worker, port, offset);
-  if (!from) {
-    ks_vm_register indices;
-    gather(to, port->span, &indices, spell_out(worker, at, port, offset, live, &indices));
-    return;
-  }
-  read_block(to, from, step, port->span.type);
+  const unsigned char *from = whole_block(worker, port, worker->registers[at->operand[2]].i[0]);
+  int64_t step = port->scale * port->span.stride;
+  if (!from)
+    read_apart(worker, at, live);
+  else if (is_column(port, step))
+    load_block((wu *)to, from, 4, KS_F32);
+  else
+    read_block(to, from, step, port->span.type);
 }
 
 // A computed index often runs on by one, as a row of a map does. False if this one does not.
@@ -312,22 +328,34 @@ INLINE void write_as(unsigned char *to, int64_t step, ks_type type, const ks_vm_
     store_block(to, step, type, from, live);
 }
 
+OUTLINE void write_block(unsigned char *to, int64_t step, ks_type type, const ks_vm_register *from,
+                         uint64_t live) {
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: write_as(to, step, KS_##NAME, from, live); break;
+  FOR_ITS_TYPE(type, CASE)
+#undef CASE
+}
+
+OUTLINE void write_apart(ks_vm_worker *worker, const ks_vm_instruction *at, uint64_t live) {
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  ks_vm_register indices;
+  live = spell_out(worker, at, port, worker->registers[at->operand[1]].i[0], live, &indices);
+  scatter(port->span, &indices, &worker->registers[at->operand[2]], live);
+}
+
 void KS_LANES(ks_vm_write)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   uint64_t live = worker->masks[at->operand[3]] & worker->alive;
   if (!live) return;
   const ks_vm_port *port = &worker->job->ports[at->operand[0]];
   const ks_vm_register *from = &worker->registers[at->operand[2]];
-  int64_t offset = worker->registers[at->operand[1]].i[0], step = port->scale * port->span.stride;
-  unsigned char *to = whole_block(worker, port, offset);
-  if (!to) {
-    ks_vm_register indices;
-    scatter(port->span, &indices, from, spell_out(worker, at, port, offset, live, &indices));
-    return;
-  }
-#define CASE(NAME, name, ctype)                                                                    \
-  case KS_##NAME: write_as(to, step, KS_##NAME, from, live); break;
-  FOR_ITS_TYPE(port->span.type, CASE)
-#undef CASE
+  unsigned char *to = whole_block(worker, port, worker->registers[at->operand[1]].i[0]);
+  int64_t step = port->scale * port->span.stride;
+  if (!to)
+    write_apart(worker, at, live);
+  else if (is_column(port, step))
+    write_as(to, 4, KS_F32, from, live);
+  else
+    write_block(to, step, port->span.type, from, live);
 }
 
 void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
@@ -344,13 +372,20 @@ void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
     __m256i low = (__m256i)(wu){CELL(0), CELL(1), CELL(2), CELL(3)};
     __m256i high = (__m256i)(wu){CELL(4), CELL(5), CELL(6), CELL(7)};
 #undef CELL
-    EACH_VECTOR(k) {
-      wu place = ((const wu *)keys)[k] - first;
-      __m256i halves = _mm256_shuffle_epi32((__m256i)(place + place), 0xa0) |
-                       _mm256_set1_epi64x(INT64_C(1) << 32);
-      ((wu *)to)[k] = wide_pick((wi)(place << 61), (wu)_mm256_permutevar8x32_epi32(high, halves),
-                                (wu)_mm256_permutevar8x32_epi32(low, halves));
-    }
+    // Each 64-bit cell is two 32-bit halves, at 2 * place and the next.
+    __m256i bias =
+        _mm256_sub_epi32(_mm256_set1_epi64x(INT64_C(1) << 32), _mm256_set1_epi32((int)(2 * first)));
+#define HALVES(k)                                                                                  \
+  _mm256_add_epi32(_mm256_slli_epi32(_mm256_shuffle_epi32(((const __m256i *)keys)[k], 0xa0), 1),   \
+                   bias)
+#define FROM(cells, k) (wu) _mm256_permutevar8x32_epi32(cells, HALVES(k))
+    if (table.count <= 4)
+      EACH_VECTOR(k)((wu *)to)[k] = FROM(low, k);
+    else
+      EACH_VECTOR(k)
+      ((wu *)to)[k] = wide_pick((wi)((wu)HALVES(k) << 60), FROM(high, k), FROM(low, k));
+#undef HALVES
+#undef FROM
     return;
   }
 #endif

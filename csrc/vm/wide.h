@@ -24,6 +24,7 @@ WIDE_TYPE(float, half_f);
 WIDE_TYPE(int32_t, half_i);
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
 
 // Unrolled whole, an instruction has no branch of its own to mispredict.
 #define EACH_VECTOR(k) _Pragma("GCC unroll 16") for (int k = 0; k < VECTORS; k++)

@@ -35,6 +35,7 @@ typedef struct ks_vm_worker {
   int64_t base;      // the index of lane 0
   uint64_t alive;    // the lanes that are inside the run and below every fault so far
   uint64_t deferred; // those that left `alive` to run the fallback
+  uint32_t trips[KS_VM_MAX_DEPTH];
   ks_vm_outcome outcome;
   ks_vm_log log;
   bool ready; // it has run this run's prologue
@@ -57,7 +58,7 @@ static inline void ks_vm_fault(ks_vm_worker *worker, ks_vm_status status,
 void ks_vm_execute_portable(ks_vm_worker *worker, uint32_t pc);
 void ks_vm_execute_avx2(ks_vm_worker *worker, uint32_t pc);
 
-// lanes_memory.c and lanes_maths.c: the instructions that are too long to stand in its switch.
+// lanes_memory.c and lanes_maths.c: the instructions that are too long to stand in it.
 typedef void ks_vm_step(ks_vm_worker *worker, const ks_vm_instruction *at);
 ks_vm_step KS_LANES(ks_vm_read), KS_LANES(ks_vm_gather), KS_LANES(ks_vm_write),
     KS_LANES(ks_vm_scatter), KS_LANES(ks_vm_lookup), KS_LANES(ks_vm_maths);
