@@ -1,10 +1,11 @@
 -- Runs an ordinary Lua function for many indices at a time, with the bytes of the plain loop.
 -- kernel/ compiles the function, and C binds, checks and runs the program.
 
+local vm = require("game.sim.core").kernel -- first, as it names a wrong version of Lua
+
 local compile = require("game.sim.kernel.compile")
 local flow = require("game.sim.kernel.flow")
 local report = require("game.sim.kernel.report")
-local vm = require("game.sim.core").kernel
 
 -- A kernel keeps a program for each set of types, flags and functions that it has been run with.
 local MAX_PROGRAMS = 16
