@@ -11,12 +11,24 @@ out vec4 pixel;
 const vec3 GRASS = vec3(0.33, 0.44, 0.20), STRAW = vec3(0.52, 0.54, 0.27);
 const vec3 EARTH = vec3(0.50, 0.43, 0.27);
 const vec3 HAZE = vec3(0.78, 0.84, 0.86), SKY = vec3(0.42, 0.60, 0.84);
+const vec3 HILLS = vec3(0.44, 0.56, 0.64);
 const mat2 ASKEW = mat2(0.8, 0.6, -0.6, 0.8); // so that no octave lines up with another
 
 // 1 on a line, a pixel wide, and nothing once the lines are too close to tell apart.
 float lines(vec2 at, float spacing, float blur) {
   vec2 gap = abs(fract(at / spacing + 0.5) - 0.5) * spacing;
   return max(1.0 - min(gap.x, gap.y) / blur, 0.0) * clamp(1.5 - 12.0 * blur / spacing, 0.0, 1.0);
+}
+
+// With two lines of hills on the horizon, folded out of triangle waves.
+vec3 sky() {
+  vec3 towards = ray * inversesqrt(dot(ray.xz, ray.xz) + 1e-6);
+  float bearing = towards.x + 0.6 * towards.z;
+  vec4 waves = abs(fract(bearing * vec4(2.3, 6.1, 3.7, 13.0) + towards.z * 1.7) - 0.5);
+  vec2 ridges = waves.xz * vec2(0.06, 0.03) + waves.yw * vec2(0.02, 0.006) + 0.006 * waves.wy;
+  vec2 under = clamp((ridges - towards.y) / pixelAngle, 0.0, 1.0);
+  vec3 color = mix(HAZE, SKY, min(2.5 * towards.y, 1.0));
+  return mix(color, HILLS, (under.x + under.y) * min(22.0 * towards.y, 0.4));
 }
 
 void main() {
@@ -39,5 +51,5 @@ void main() {
 
   float haze = max(outside - 40.0, 0.0) + 0.1 * range;
   color = mix(color, HAZE, haze / (haze + 3.0 * halfField.x + 200.0));
-  pixel = vec4(ray.y < 0.0 ? color : mix(HAZE, SKY, min(2.5 * ray.y, 1.0)), 1.0);
+  pixel = vec4(ray.y < 0.0 ? color : sky(), 1.0);
 }

@@ -1,4 +1,5 @@
-# Embeds the shaders in gl.so, and lints them as the driver will see them.
+# Embeds the shaders in gl.so, lints them as the driver will see them, and draws the manual's
+# pictures with them.
 
 SHADERS := $(sort $(wildcard shaders/*.comp shaders/*.vert shaders/*.frag shaders/*.glsl))
 
@@ -13,7 +14,12 @@ $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
 
 $(BUILD)/obj/api/gl.o: $(BUILD)/gen/shaders.inc
 
-.PHONY: lint-shaders
+.PHONY: lint-shaders pictures
 lint: lint-shaders
 lint-shaders: all
 	$(CHECKOUT) $(LUA) tools/lint-shaders.lua $(filter-out %.glsl,$(SHADERS))
+
+pictures: all
+	@tools/setup pictures
+	$(CHECKOUT) $(LUA) tools/pictures.lua
+	pngquant --force --ext .png --speed 1 --floyd=0.5 docs/images/*.png

@@ -13,7 +13,7 @@ local shapes = require("game.sim.crowd.shapes")
 -- The least size on screen of a unit that gets its near mesh, and its middle one.
 local NEAR_PIXELS, MIDDLE_PIXELS = 48, 14
 
-local LIGHT = { 0.62, 0.64, -0.45 }
+local LIGHT = { -0.08, 0.66, -0.75 }
 local OPTIONS = { light = true, shadows = true, detail = true }
 
 ---@class kessrel.CrowdOptions

@@ -7,9 +7,10 @@ local Model = require("game.sim.crowd.model")
 
 local both = Model.both
 
-local BLUE, NAVY, STEEL = { 0.16, 0.42, 0.92 }, { 0.12, 0.18, 0.36 }, { 0.80, 0.84, 0.90 }
+local BLUE, NAVY, STEEL = { 0.16, 0.42, 0.92 }, { 0.12, 0.18, 0.36 }, { 0.68, 0.72, 0.79 }
 local SKIN, WOOD, GOLD = { 0.90, 0.68, 0.52 }, { 0.50, 0.35, 0.20 }, { 0.98, 0.80, 0.30 }
-local RUST, EMBER, CHAR = { 0.80, 0.22, 0.10 }, { 0.98, 0.50, 0.14 }, { 0.22, 0.10, 0.09 }
+local RUST, EMBER, CHAR = { 0.80, 0.22, 0.10 }, { 0.98, 0.50, 0.14 }, { 0.36, 0.12, 0.09 }
+local FLAME = { 0.94, 0.32, 0.11 }
 local VIOLET, PLUM, BONE = { 0.58, 0.24, 0.66 }, { 0.32, 0.14, 0.40 }, { 0.93, 0.88, 0.74 }
 local SHELL, BLOOD, ACID = { 0.25, 0.20, 0.26 }, { 0.58, 0.12, 0.14 }, { 0.66, 1.00, 0.16 }
 
@@ -40,7 +41,8 @@ local function soldierNear(m)
     { -0.35, 2.2, 0.36, r = 0.028, color = STEEL, strike = { 0, -0.9, 1.0 } },
     { -0.35, 2.27, 0.375, r = 0.065, strike = { 0, -0.96, 1.07 } },
     { -0.35, 2.55, 0.425, strike = { 0, -1.21, 1.33 } } })
-  m:tube(8, { { 0.2, 1.05, 0.22, r = 0.38, wide = 0.3, color = STEEL },
+  m:tube(8, { { 0.2, 1.05, 0.2, color = WOOD },
+    { 0.2, 1.05, 0.22, r = 0.38, wide = 0.3, color = STEEL },
     { 0.21, 1.05, 0.26, r = 0.33, wide = 0.25, color = BLUE },
     { 0.225, 1.05, 0.32, r = 0.1, color = GOLD }, { 0.24, 1.05, 0.38 } })
 end
@@ -74,11 +76,11 @@ end
 
 local function skitterMiddle(m)
   m:tube(3, { { 0, 0.5, -0.72, color = EMBER },
-    { 0, 0.34, -0.2, r = 0.24, wide = 0.32, color = RUST }, { 0, 0.3, 0.6, strike = BITE } })
+    { 0, 0.34, -0.2, r = 0.26, wide = 0.38, color = FLAME }, { 0, 0.3, 0.6, strike = BITE } })
   both(function(side)
     for leg = -1, 1, 2 do
       local foot = { 0.5 * side, 0, 0.42 * leg, gait = { 0, 0, 0.16 * side * leg } }
-      m:face(CHAR, { 0, 0.42, 0.13 * side }, foot, { 0, 0.42, -0.13 * side })
+      m:face(RUST, { 0, 0.42, 0.13 * side }, foot, { 0, 0.42, -0.13 * side })
     end
   end)
 end
@@ -162,8 +164,8 @@ local function titanMiddle(m)
 end
 
 local BUILDERS = {
-  [K.UNIT_KIND.SOLDIER] = { soldierNear, soldierMiddle, spike(0.75, 1.9, { 0.36, 0.62, 1 }) },
-  [K.UNIT_KIND.SKITTER] = { skitterNear, skitterMiddle, spike(0.7, 0.7, { 1, 0.3, 0.1 }) },
+  [K.UNIT_KIND.SOLDIER] = { soldierNear, soldierMiddle, spike(0.75, 1.9, { 0.32, 0.55, 1 }) },
+  [K.UNIT_KIND.SKITTER] = { skitterNear, skitterMiddle, spike(0.62, 0.7, { 0.9, 0.3, 0.1 }) },
   [K.UNIT_KIND.BRUTE] = { bruteNear, bruteMiddle, spike(1.35, 2.7, { 0.68, 0.3, 0.78 }) },
   [K.UNIT_KIND.TITAN] = { titanNear, titanMiddle, spike(4.5, 9, BLOOD) },
 }

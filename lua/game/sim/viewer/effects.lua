@@ -1,6 +1,8 @@
 -- What the viewer shows besides the units: missiles, fires, banners, and the chosen regiment's ring
 -- and path. It only lists them, as the records of shaders/effect.glsl.
 
+local K = require("game.shared")
+
 -- Marks lie on the ground, and sprites stand above it.
 local FIRE, POOL, RING, PATH = 0, 1, 2, 3
 local VOLLEY, ACID, FLAMES, BANNER = 4, 5, 6, 7
@@ -24,13 +26,29 @@ local function addChoice(marks, regiment)
   add(marks, RING, { x = regiment.goalX, z = regiment.goalZ }, 2, 2, 0, 0.7)
 end
 
+--- Where the man in the middle of a regiment stands, or the next who lives.
+---@param fields kessrel.UnitFields
+---@param regiment kessrel.Regiment
+---@return {x: number, z: number}
+local function bearer(fields, regiment)
+  for place = regiment.count // 2, regiment.count * 3 // 2 - 1 do
+    local slot = regiment.first + place % regiment.count
+    local state = fields.state[slot]
+    if state ~= K.UNIT_STATE.EMPTY and state ~= K.UNIT_STATE.DYING then
+      return { x = fields.x[slot], z = fields.z[slot] }
+    end
+  end
+  return { x = regiment.x, z = regiment.z }
+end
+
 ---@param battle kessrel.Battle
 ---@param chosen? integer a regiment's id
 ---@return string[] marks, string[] sprites
 function effects.list(battle, chosen)
   local marks, sprites = {}, {}
   for _, regiment in ipairs(battle:regiments()) do
-    add(sprites, BANNER, regiment, 0, 0, regiment.id, regiment.routing and -1 or regiment.morale)
+    local spirit = regiment.routing and -1 or regiment.morale
+    add(sprites, BANNER, bearer(battle.units.fields, regiment), 0, 0, regiment.id, spirit)
     if regiment.id == chosen then addChoice(marks, regiment) end
   end
   for _, missile in ipairs(battle:missiles()) do

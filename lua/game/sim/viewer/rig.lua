@@ -23,7 +23,7 @@ local function clamp(value, low, high) return math.max(low, math.min(high, value
 ---@param battle kessrel.Battle
 ---@return kessrel.Rig
 function Rig.new(battle)
-  local self = setmetatable({ field = battle.field, yaw = 0.75, pitch = 0.42 }, Rig)
+  local self = setmetatable({ field = battle.field, yaw = 1.0, pitch = 0.38 }, Rig)
   local west, east, south, north = math.huge, -math.huge, math.huge, -math.huge
   for _, regiment in ipairs(battle:regiments()) do
     west, east = math.min(west, regiment.x), math.max(east, regiment.x)
@@ -33,8 +33,8 @@ function Rig.new(battle)
     self:overlook(16 / 9)
   else
     local span = math.max(east - west, north - south)
-    self.x, self.z = (west + east) / 2 - 0.12 * span, (south + north) / 2 + 8
-    self.distance = 70 + 0.55 * span
+    self.x, self.z = (west + east) / 2 - 0.17 * span, (south + north) / 2 + 0.06 * span
+    self.distance = 70 + 0.48 * span
   end
   return self
 end
