@@ -7,7 +7,11 @@ local function built(name)
 end
 
 describe("examples/host.c #gl", function()
-  local function run(command) return helpers.run(Desktop.XVFB_RUN .. command) end
+  local desktop
+  setup(function() desktop = Desktop.new() end)
+  teardown(function() desktop:close() end)
+
+  local function run(command) return helpers.run(desktop.display .. " " .. command) end
 
   local function pixelsDrawn(command)
     local status, output, errors = run(command .. " examples/host.lua 3")

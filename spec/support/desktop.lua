@@ -12,7 +12,8 @@ Desktop.__index = Desktop
 local UNWATCHED = "env -u LD_PRELOAD "
 
 -- Put before a command, it runs it on a display of its own.
-Desktop.XVFB_RUN = UNWATCHED .. 'xvfb-run -a env LD_PRELOAD="$LD_PRELOAD" '
+Desktop.XVFB_RUN = UNWATCHED
+  .. 'xvfb-run -a -s "-noreset -screen 0 800x600x24" env LD_PRELOAD="$LD_PRELOAD" '
 
 -- Starts a command, and gives its output and its process id.
 local function start(command)
