@@ -71,6 +71,17 @@ describe("Battle.new", function()
   end)
 end)
 
+describe("a step", function()
+  it("adds each rule's time to a table, and is whole whatever that holds", function()
+    local battle = battles.brawl()
+    local times = setmetatable({ damage = {}, waves = 5 }, { __newindex = error })
+    battle:step(times)
+    assert.is_true(times.damage > 0 and times.waves >= 5 and times.movement > 0)
+    raises("times must be a table or nothing", battle.step, battle, 1 / 60)
+    assert.equal(run(battles.brawl(), 1):hash(), battle:hash())
+  end)
+end)
+
 describe("full", function()
   it("fills every slot, keeps most of the living busy and kills a tenth to a half", function()
     local battle = Battle.new({ scenario = "full" })
@@ -87,12 +98,12 @@ describe("full", function()
     assert.is_true(battle.deaths > U.capacity / 10 and battle.deaths < U.capacity / 2)
   end)
 
-  it("makes under 1 KB of garbage in any tick", function()
-    local battle = run(Battle.new({ scenario = "full" }), 300)
+  it("makes under 1 KB of garbage in any tick after the first", function()
+    local battle = run(Battle.new({ scenario = "full" }), 1)
     local most = 0
     collectgarbage("stop")
     finally(function() collectgarbage("restart") end)
-    for _ = 1, 200 do
+    for _ = 1, 400 do
       local before = collectgarbage("count")
       battle:step()
       most = math.max(most, collectgarbage("count") - before)
@@ -105,6 +116,12 @@ describe("the hash", function()
   after_each(function()
     kernel.setMode("best")
     kernel.setThreads(1)
+  end)
+
+  -- A change to the rules, the tuning or the grid's sums changes this, and breaks lockstep with
+  -- earlier releases. Nothing else may.
+  it("is pinned", function()
+    assert.equal("0d759fa25613727f", run(Battle.new({ scenario = "full", seed = 7 }), 300):hash())
   end)
 
   it("is one in every mode", function()

@@ -147,7 +147,8 @@ describe("the command", function()
   end)
 
   it("with a display, plays the same battle in a window #gl", function()
-    local status, output, errors = kessrel("skirmish --ticks 12 --size 160x90", "xvfb-run -a")
+    local xvfb = require("spec.support.desktop").XVFB_RUN
+    local status, output, errors = kessrel("skirmish --ticks 12 --size 160x90", xvfb)
     assert.equal(0, status, errors)
     assert.matches(json("skirmish --ticks 12 --no-gpu").hash, output)
     assert.equal("", files())

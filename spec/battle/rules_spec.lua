@@ -158,6 +158,19 @@ describe("targeting", function()
     for _, slot in ipairs(slots(battle, "soldier")) do assert.is_true(looked[slot]) end
   end)
 
+  it("sends a pack after a routing regiment only when there is no other", function()
+    local battle = small({
+      armies = { army("soldier", 0, 30), army("soldier", 0, -60), army("titan", 0, 90) },
+      tuning = peace(),
+    })
+    local titan = battle.named.titan.firstGroup
+    assert.equal(0, run(battle, 1).group.enemy[titan])
+    for slot = 0, 89 do battles.kill(battle, slot) end
+    assert.equal(1, run(battle, 16).group.enemy[titan])
+    for slot = 100, 189 do battles.kill(battle, slot) end
+    assert.equal(0, run(battle, 16).group.enemy[titan])
+  end)
+
   it("does not follow a target whose slot was freed and reused", function()
     for delay = 0, 7 do
       local battle = small({
@@ -204,6 +217,27 @@ describe("movement", function()
       battle:step()
       assert.is_true(distance(battle, 0, 1) > 0.04)
     end
+  end)
+
+  it("parts titans that start on one spot, and clears a crowd from under them", function()
+    local battle = require("game.sim.battle").new({ units = battles.table(1, 2, 0, 8), scenario = {
+      field = { width = 200, depth = 200 }, tuning = peace(),
+      armies = {
+        army("soldier", 0, -90), army("titan", 0, 50, { groups = 8, order = "hold" }),
+        army("skitter", 0, 50, { groups = 2, order = "hold" }),
+      },
+    } })
+    local function mean(caste)
+      local sum, all = 0, slots(battle, caste)
+      for _, slot in ipairs(all) do
+        sum = sum + math.sqrt(battle.unit.x[slot] ^ 2 + (battle.unit.z[slot] - 50) ^ 2)
+      end
+      return sum / #all
+    end
+    local before = mean("skitter")
+    run(battle, 120)
+    assert.is_true(mean("titan") > 3)
+    assert.is_true(mean("skitter") > before + 1)
   end)
 
   it("keeps a pack in its scatter until contact", function()
@@ -380,13 +414,15 @@ describe("morale", function()
     runUntil(battle, 400, function() return regiment().z > 0 end)
   end)
 
-  it("never rallies a regiment that has too few men left", function()
+  it("never rallies a regiment that has too few men left, and they drop as they run", function()
     local battle = small({
       armies = { army("soldier", 0, 0), FAR_PACK }, tuning = { morale = { recovery = 1 } },
     })
     for slot = 0, 79 do battles.kill(battle, slot) end
     local regiment = run(battle, 120):regiments()[1]
     assert.same({ 1, true }, { regiment.morale, regiment.routing })
+    runUntil(battle, 1200, function() return battle.outcome == "defeat" end)
+    assert.equal(20, battle.deaths)
   end)
 
   it("falls while a titan is near, and not while it is far", function()
@@ -440,6 +476,16 @@ describe("orders", function()
     assert.is_true(battle:regiments()[1].z > 9)
     battle:order({ regiment = 0, kind = "attack", target = battle.units.range(KIND.BRUTE) + 13 })
     assert.is_true(run(battle, 90):regiments()[1].x < -32)
+  end)
+
+  it("turn from hold to attack at the scenario's sally", function()
+    local battle = small({
+      armies = { army("soldier", 0, 0, { groups = 2, width = 100 }), FAR_PACK }, sally = 0.5,
+    })
+    battle:order({ regiment = 1, kind = "move", x = 0, z = -90 })
+    assert.equal("hold", run(battle, 30):regiments()[1].order)
+    local regiments = run(battle, 1):regiments()
+    assert.same({ "attack", "move" }, { regiments[1].order, regiments[2].order })
   end)
 
   it("give one hash in whichever order they were given", function()

@@ -41,6 +41,15 @@ describe("a save", function()
     assert.equal(laterHash, run(battle, 100):hash())
   end)
 
+  it("of version 1 still loads, and goes on", function()
+    local battle = Battle.load(helpers.readFile("spec/fixtures/version1.save"))
+    assert.same({ "brawl", 200, 13, 7 },
+      { battle.name, battle.tick, battle.deaths, #battle:missiles() })
+    assert.equal("9a84a7343b87ddc0", battle:hash())
+    assert.equal("move", run(battle, 51):regiments()[2].order)
+    assert.equal("9047bc8fab80768a", run(battle, 349):hash())
+  end)
+
   it("holds all that matters, on whichever tick it is made", function()
     local battle = battles.brawl()
     for _ = 1, 300 do

@@ -18,12 +18,14 @@ local ranks = require("game.sim.battle.ranks")
 local save = require("game.sim.battle.save")
 local scenario = require("game.sim.battle.scenario")
 local schema = require("game.sim.battle.schema")
+local separation = require("game.sim.battle.separation")
 local setup = require("game.sim.battle.setup")
 local targeting = require("game.sim.battle.targeting")
 local tuning = require("game.sim.battle.tuning")
 local waves = require("game.sim.battle.waves")
 
---- A tick, in order. Nobody moves until the last blow has landed, so every range is exact.
+--- A tick, in order. Every rule that hurts comes before `damage`, which applies it. Nobody moves
+--- until after that, so every range is exact.
 local RULES = {
   { name = "orders", step = orders.step },
   { name = "waves", step = waves.step },
@@ -31,10 +33,10 @@ local RULES = {
   { name = "neighbours", step = neighbours.step },
   { name = "targeting", step = targeting.step },
   { name = "missiles", step = missiles.step },
-  { name = "damage", step = damage.step },
   { name = "morale", step = morale.step },
+  { name = "damage", step = damage.step },
   { name = "ranks", step = ranks.step },
-  { name = "separation", step = movement.separate },
+  { name = "separation", step = separation.step },
   { name = "movement", step = movement.step },
   { name = "outcome", step = outcome.step },
 }
@@ -84,6 +86,7 @@ local function create(units, checked)
   local battle = { units = units, token = {}, tick = 0, deaths = 0, orders = {} }
   layout.create(battle, checked.castes)
   neighbours.create(battle)
+  separation.create(battle)
   damage.create(battle)
   missiles.create(battle)
   return setmetatable(battle, Battle)
@@ -143,14 +146,16 @@ end
 ---@param times? table<string, number>
 function Battle:step(times)
   checkSelf(self, "step")
-  if type(times) ~= "table" then
+  if times == nil then
     for _, rule in ipairs(RULES) do rule.step(self) end
-  else
+  elseif type(times) == "table" then
     for _, rule in ipairs(RULES) do
-      local start = clock.now()
+      local start, before = clock.now(), rawget(times, rule.name)
       rule.step(self)
-      times[rule.name] = (times[rule.name] or 0) + (clock.now() - start)
+      rawset(times, rule.name, (math.type(before) and before or 0) + (clock.now() - start))
     end
+  else
+    schema.refuse("battle:step: times", "a table or nothing (a step is always 1/60 s)", times)
   end
   self.tick = self.tick + 1
 end
@@ -184,11 +189,11 @@ local function apply(battle, sections, checked)
   local field = layout.field(checked)
   local tick, deaths, ended, pending = save.readProgress(sections.progress, battle, field)
   local world = battle.world:snapshot()
-  battle.world:restore(sections.world)
-  local ok, problem = pcall(battle.units.restore, sections.units)
+  local ok, problem = pcall(battle.world.restore, battle.world, sections.world)
+  if ok then ok, problem = pcall(battle.units.restore, sections.units) end
   if not ok then
     battle.world:restore(world)
-    error(problem, 0)
+    error(tostring(problem):match("%((.*)%)$") or problem, 0)
   end
 
   if checked ~= battle.setup then configure(battle, checked, sections.setup) end

@@ -54,6 +54,7 @@ local SCRATCH = {
   { "group", "sumX", "f64" },
   { "group", "sumZ", "f64" },
   { "group", "losses", "i32" }, -- since the muster before
+  { "group", "steady", "u8" }, -- 1 if it has fighters and is not routing
   { "group", "giant", "i32" }, -- the slot of a giant that is near, or -1
   { "group", "shaken", "u8" }, -- 1 if a giant frightened it
   { "group", "sin", "f32" }, -- of its heading
@@ -68,7 +69,7 @@ local SCRATCH = {
 local FIXED = {
   { "unit", "group", "i32" },
   { "unit", "radius", "f32" },
-  { "unit", "bulk", "f32" }, -- its radius in its side's grid
+  { "unit", "bulk", "f32" }, -- its radius in its side's grid: 0 for a giant
   { "group", "first", "i32" },
 }
 

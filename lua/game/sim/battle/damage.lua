@@ -47,6 +47,9 @@ function damage.create(battle)
     x = view.new("f32", 1), z = view.new("f32", 1),
     caught = kernel.list("i32", battle.units.capacity),
   }
+  -- A hit with no chance, so that the kernel is compiled now and not in the middle of the battle.
+  kernel.append(battle.circle.caught, 0)
+  hit:run(0, 1, battle.circle.caught, battle.unit.hurt, 0.0, 0.0, math.maxinteger, math.maxinteger)
 end
 
 --- Hurts each unit of `side` within a circle, by this chance. `roll` picks the random numbers.

@@ -45,6 +45,22 @@ local burn = kernel.new(function(row, entities, alight, burning, scorching, spen
   if ticks <= 0 then kernel.append(spent, entities[row]) end
 end)
 
+--- Moves every missile on by a tick, and lists those to which something happens.
+---@param world kessrel.World
+---@param sky table<string, any>
+local function advance(world, sky)
+  sky.landed:clear()
+  sky.scorching:clear()
+  sky.spent:clear()
+  for chunk in world:query(sky.Flight) do
+    local entities, alight = chunk:entities(), chunk:presence(sky.Burning)
+    fly:run(0, #chunk, entities, chunk:column(sky.Flight), sky.landed)
+    if alight then
+      burn:run(0, #chunk, entities, alight, chunk:column(sky.Burning), sky.scorching, sky.spent)
+    end
+  end
+end
+
 ---@param battle kessrel.Battle
 function missiles.create(battle)
   local capacity = 2 * (battle.army.groups + battle.swarm.groups) + 256
@@ -64,6 +80,12 @@ function missiles.create(battle)
     shot = {},
     parts = {},
   }
+
+  -- A blank shot, so that the kernels are compiled now and not in the middle of the battle.
+  local sky = battle.sky
+  local blank = assert(world:spawn({ [sky.Shot] = {}, [sky.Flight] = 0, [sky.Burning] = 0 }))
+  advance(world, sky)
+  world:delete(blank)
 end
 
 --- Looses group g's missile at where its enemy will be. With the sky full, the shot is lost.
@@ -118,16 +140,7 @@ end
 function missiles.step(battle)
   local world, sky, shooters = battle.world, battle.sky, battle.events
   local landed, scorching, spent = sky.landed, sky.scorching, sky.spent
-  landed:clear()
-  scorching:clear()
-  spent:clear()
-  for chunk in world:query(sky.Flight) do
-    local entities, alight = chunk:entities(), chunk:presence(sky.Burning)
-    fly:run(0, #chunk, entities, chunk:column(sky.Flight), landed)
-    if alight then
-      burn:run(0, #chunk, entities, alight, chunk:column(sky.Burning), scorching, spent)
-    end
-  end
+  advance(world, sky)
   for k = 0, #landed - 1 do land(battle, landed[k]) end
   for k = 0, #scorching - 1 do scorch(battle, scorching[k]) end
   world:deleteMany(spent)

@@ -135,24 +135,6 @@ local walk = kernel.new(function(i, mem, unit, group, places, stats, field)
   end
 end)
 
---- Sums the overlaps of each unit with its own side and with every giant. No crowd moves a giant.
----@param battle kessrel.Battle
-function movement.separate(battle)
-  local unit, asking = battle.unit, battle.asking
-  local x, z, pushX, pushZ = unit.x, unit.z, unit.pushX, unit.pushZ
-  for _, caste in ipairs(battle.castes) do
-    local first, count, radius, options = caste.first, caste.count, caste.stats.radius, asking.units
-    if not caste.giant then
-      caste.side.grid:separation(x, z, first, count, radius, pushX, pushZ, options)
-      options = asking.unitsAgain
-    end
-    for _, giant in ipairs(battle.giants) do
-      giant.grid:separation(x, z, first, count, radius, pushX, pushZ, options)
-      options = asking.unitsAgain
-    end
-  end
-end
-
 ---@param battle kessrel.Battle
 function movement.step(battle)
   local mem, unit, group, field = battle.units.mem, battle.unit, battle.group, battle.field

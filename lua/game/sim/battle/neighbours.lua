@@ -2,10 +2,17 @@
 -- Giants are also in a coarse grid of their own, so that their size does not widen every search.
 
 local grid = require("game.sim.grid")
+local kernel = require("game.sim.kernel")
 
 local UNIT_CELL, GIANT_CELL, GROUP_CELL = 2, 16, 32
 
 local neighbours = {}
+
+local findSteady = kernel.new(function(g, group, found)
+  local steady = group.alive[g] > 0 and group.routing[g] == 0
+  group.steady[g] = steady and 1 or 0
+  if steady then kernel.append(found, g) end
+end)
 
 ---@param battle kessrel.Battle
 function neighbours.create(battle)
@@ -23,6 +30,7 @@ function neighbours.create(battle)
   battle.asking = {
     units = { mask = battle.unit.fighting },
     unitsAgain = { mask = battle.unit.fighting, add = true },
+    giants = { mask = battle.unit.fighting },
     groups = { mask = battle.group.alive, outsiders = true },
     point = { outsiders = true },
   }
@@ -30,10 +38,15 @@ end
 
 ---@param battle kessrel.Battle
 function neighbours.step(battle)
-  local unit, group = battle.unit, battle.group
+  local unit, group, steady = battle.unit, battle.group, battle.events
   for _, side in ipairs(battle.sides) do
     side.grid:build(unit.x, unit.z, side.first, side.count, unit.fighting, unit.bulk)
-    side.groupGrid:build(group.x, group.z, side.firstGroup, side.groups, group.alive)
+
+    -- Routing groups are not worth a march until there are no others.
+    steady:clear()
+    findSteady:run(side.firstGroup, side.groups, group, steady)
+    local worthy = #steady > 0 and group.steady or group.alive
+    side.groupGrid:build(group.x, group.z, side.firstGroup, side.groups, worthy)
   end
   for _, giant in ipairs(battle.giants) do
     giant.grid:build(unit.x, unit.z, giant.first, giant.count, unit.fighting, giant.stats.radius)

@@ -3,6 +3,7 @@
 
 local schema = require("game.sim.battle.schema")
 local simMath = require("game.sim.math")
+local tuning = require("game.sim.battle.tuning")
 
 local integer, number, optional = schema.integer, schema.number, schema.optional
 
@@ -87,8 +88,20 @@ local function obey(battle, order)
   end
 end
 
+--- At the scenario's `sally`, every regiment that is holding goes over to the attack.
+---@param battle kessrel.Battle
+local function sally(battle)
+  local army, order = battle.army, battle.group.order
+  for g = army.firstGroup, army.firstGroup + army.groups - 1 do
+    if order[g] == orders.KIND.hold then order[g] = orders.KIND.attack end
+  end
+end
+
 ---@param battle kessrel.Battle
 function orders.step(battle)
+  if battle.scenario.sally and battle.tick == tuning.ticks(battle.scenario.sally) then
+    sally(battle)
+  end
   local due = battle.orders[battle.tick]
   if not due then return end
   battle.orders[battle.tick] = nil

@@ -34,6 +34,7 @@ local scenario = {}
 ---@field armies kessrel.Army[]
 ---@field waves {time: number, armies: kessrel.Army[]}[]
 ---@field endless? number
+---@field sally? number
 ---@field tuning table<string, table<string, any>>
 
 local PLACE, LENGTH = optional(number(-MAX_FIELD, MAX_FIELD), 0), optional(number(0, MAX_FIELD), 0)
@@ -58,6 +59,7 @@ local SCENARIO = record({
   armies = ARMIES,
   waves = optional(list(record({ time = number(0, MAX_TIME), armies = ARMIES }), MAX_WAVES), {}),
   endless = optional(number(1, MAX_TIME)),
+  sally = optional(number(0, MAX_TIME)),
   tuning = tuning.check,
 })
 

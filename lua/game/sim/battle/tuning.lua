@@ -12,6 +12,10 @@ local tuning = {}
 tuning.RATE = 60
 tuning.DT = 1 / tuning.RATE
 
+---@param seconds number
+---@return integer
+function tuning.ticks(seconds) return math.floor(seconds * tuning.RATE + 0.5) end
+
 --- Groups take turns to think: each counts its units, picks its targets and tests its morale once
 --- in this many ticks.
 tuning.TURNS = 8
@@ -33,15 +37,15 @@ local DEFAULTS = {
   },
   skitter = {
     health = 38, armour = 0, radius = 0.35, speed = 4.5, turnRate = 9, sight = 5,
-    reach = 0.5, damage = 6, cooldown = 1.1, blast = 0, leash = 100, haltAt = 1, missile = "none",
+    reach = 0.5, damage = 6, cooldown = 1.1, blast = 0, leash = 25, haltAt = 1, missile = "none",
   },
   brute = {
     health = 90, armour = 0.25, radius = 0.9, speed = 3.2, turnRate = 3, sight = 6,
-    reach = 0.9, damage = 16, cooldown = 1.8, blast = 0, leash = 100, haltAt = 1, missile = "none",
+    reach = 0.9, damage = 16, cooldown = 1.8, blast = 0, leash = 25, haltAt = 1, missile = "none",
   },
   titan = {
-    health = 700, armour = 0.4, radius = 3, speed = 2.4, turnRate = 1, sight = 12,
-    reach = 2.5, damage = 70, cooldown = 3, blast = 2.5, leash = 100, haltAt = 1, missile = "acid",
+    health = 450, armour = 0.4, radius = 3, speed = 2.4, turnRate = 1, sight = 12,
+    reach = 2.5, damage = 70, cooldown = 3, blast = 2.5, leash = 15, haltAt = 1, missile = "acid",
   },
   volley = {
     range = 70, minRange = 14, reload = 7, speed = 35, radius = 6, accuracy = 0.005,
@@ -53,7 +57,7 @@ local DEFAULTS = {
   },
   morale = {
     lossShock = 1.1, dread = 0.015, dreadRange = 20, recovery = 0.04, routAt = 0.25, rallyAt = 0.6,
-    rallyStrength = 0.25,
+    rallyStrength = 0.3, exhaustion = 7,
   },
   formation = { marchPace = 0.8, wheelRate = 0.25, holdLeash = 2.5 },
 }
@@ -78,6 +82,7 @@ local RANGES = {
 
   lossShock = number(0, 100), dread = number(0, 100), dreadRange = number(0, 200),
   recovery = number(0, 100), routAt = SHARE, rallyAt = SHARE, rallyStrength = SHARE,
+  exhaustion = AMOUNT,
 
   marchPace = number(0.01, 1), wheelRate = number(0.01, 100), holdLeash = number(0, 1000),
 }

@@ -8,7 +8,7 @@ local orders = require("game.sim.battle.orders")
 local simMath = require("game.sim.math")
 local tuning = require("game.sim.battle.tuning")
 
-local IDLE, random = K.UNIT_STATE.IDLE, simMath.random
+local IDLE, random, toTicks = K.UNIT_STATE.IDLE, simMath.random, tuning.ticks
 
 local waves = {}
 
@@ -26,10 +26,6 @@ local enlist = kernel.new(function(i, unit, group, g, caste, firstPlace, dice)
   unit.health[i], unit.place[i], unit.target[i] = caste.stats.health, place, -1
   unit.cooldown[i] = caste.stats.cooldown * random(dice, i, 1)
 end)
-
----@param seconds number
----@return integer
-local function toTicks(seconds) return math.floor(seconds * tuning.RATE + 0.5) end
 
 --- A seed of its own for each pair of keys.
 ---@param seed integer

@@ -1,22 +1,22 @@
--- Thirty regiments in three lines hold out against five waves from the north. Where each wave
--- strikes depends on the seed, and so does who wins.
+-- Thirty regiments in three lines hold out against five waves from the north, then sally out.
+-- Where each wave strikes depends on the seed, and so does who wins.
 
 local function wave(time, skitters, brutes, titans)
   local armies = {
-    { caste = "skitter", groups = skitters, z = 130, width = 200, depth = 36, rows = 3, jitter = 3,
+    { caste = "skitter", groups = skitters, z = 95, width = 200, depth = 36, rows = 3, jitter = 3,
       sway = 70 },
-    { caste = "brute", groups = brutes, z = 110, width = 160, depth = 24, rows = 2, jitter = 3,
+    { caste = "brute", groups = brutes, z = 78, width = 160, depth = 24, rows = 2, jitter = 3,
       sway = 90 },
   }
   if titans > 0 then
-    armies[3] = { caste = "titan", groups = titans, z = 95, width = 150, jitter = 5, sway = 90 }
+    armies[3] = { caste = "titan", groups = titans, z = 65, width = 150, jitter = 5, sway = 90 }
   end
   return { time = time, armies = armies }
 end
 
 return {
   name = "siege",
-  field = { width = 380, depth = 340 },
+  field = { width = 380, depth = 260 },
   armies = {
     { caste = "soldier", groups = 12, z = 0, width = 312 },
     { caste = "soldier", groups = 11, z = -14, width = 286 },
@@ -24,9 +24,10 @@ return {
   },
   waves = {
     wave(0, 30, 4, 0),
-    wave(28, 36, 8, 1),
-    wave(56, 40, 10, 1),
-    wave(84, 44, 14, 2),
-    wave(112, 48, 16, 3),
+    wave(25, 36, 8, 1),
+    wave(50, 38, 8, 1),
+    wave(75, 42, 12, 2),
+    wave(100, 42, 12, 2),
   },
+  sally = 140,
 }

@@ -1,4 +1,4 @@
--- A small fight, over in about a minute: three regiments against two waves and a titan.
+-- A small fight, over in a minute or two: three regiments against two waves and a young titan.
 
 return {
   name = "skirmish",
@@ -14,4 +14,5 @@ return {
     } },
     { time = 30, armies = { { caste = "titan", groups = 1, z = 45, sway = 20 } } },
   },
+  tuning = { titan = { health = 300 }, morale = { lossShock = 0.8 } },
 }
