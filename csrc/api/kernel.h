@@ -16,6 +16,7 @@
   X(UPVALUE)  /* the parent's upvalue number `key` */                                              \
   X(FIELD)    /* parent[constants[key]], through __index tables */                                 \
   X(ELEMENT)  /* parent[key], likewise */                                                          \
+  X(GLOBAL)   /* as FIELD, and through an __index function, which busted's globals have */         \
   X(LENGTH)   /* #parent, or a buffer's size */                                                    \
   X(KEYS)     /* how many of the parent's keys are numbers */                                      \
   X(PARENT)   /* the parent again */
@@ -60,8 +61,8 @@ static inline int ks_view_shape(const ks_view *view) {
 int ks_program_load(lua_State *L);
 
 // Fills the cells and memories of the program on top of the stack from the values of a run, whose
-// arguments are at `first` to `last`. False if it was compiled for other values. It runs no Lua
-// code, and leaves on the stack all that the memories point into.
+// arguments are at `first` to `last`. False if it was compiled for other values. It leaves on the
+// stack all that the memories point into, and runs no Lua code after it has looked at them.
 bool ks_program_bind(lua_State *L, ks_program *program, int first, int last);
 
 #endif

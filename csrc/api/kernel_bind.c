@@ -116,9 +116,10 @@ static bool push_key_count(lua_State *L, int table) {
 typedef struct frame {
   int first, last, constants;
   const void *views; // the metatable
+  bool ran_lua;
 } frame;
 
-static bool push_value(lua_State *L, const ks_step *step, const frame *at) {
+static bool push_value(lua_State *L, const ks_step *step, frame *at) {
   int parent = at->constants + 1 + (int)(step->parent % KS_MAX_STEPS);
   switch (step->source) {
   case KS_FROM_CONSTANT: lua_rawgeti(L, at->constants, step->key); return true;
@@ -131,6 +132,13 @@ static bool push_value(lua_State *L, const ks_step *step, const frame *at) {
   case KS_FROM_UPVALUE:
     return lua_isfunction(L, parent) && !lua_iscfunction(L, parent) &&
            lua_getupvalue(L, parent, step->key) != NULL;
+  case KS_FROM_GLOBAL:
+    if (!lua_istable(L, parent)) return false;
+    if (push_raw(L, step, parent, at->constants) != LUA_TNIL) return true;
+    lua_pop(L, 1);
+    lua_rawgeti(L, at->constants, step->key);
+    lua_gettable(L, parent);
+    return at->ran_lua = true;
   case KS_FROM_LENGTH: return push_length(L, parent);
   case KS_FROM_KEYS: return push_key_count(L, parent);
   case KS_FROM_PARENT: lua_pushvalue(L, parent); return true;
@@ -145,22 +153,23 @@ static uint64_t float_bits(lua_State *L, int index) {
 }
 
 // Lua's own equality would take 1 for 1.0 and 0.0 for -0.0, and no NaN for itself.
-static bool is_same(lua_State *L, const ks_step *step, const frame *at) {
+static bool is_same(lua_State *L, const ks_step *step, const frame *at, int index) {
   bool same;
   if (lua_rawgeti(L, at->constants, step->target) != LUA_TNUMBER)
-    same = lua_rawequal(L, -1, -2);
+    same = lua_rawequal(L, -1, index);
   else if (lua_isinteger(L, -1))
-    same = lua_isinteger(L, -2) && lua_rawequal(L, -1, -2);
+    same = lua_isinteger(L, index) && lua_rawequal(L, -1, index);
   else
-    same = lua_type(L, -2) == LUA_TNUMBER && !lua_isinteger(L, -2) &&
-           float_bits(L, -1) == float_bits(L, -2);
+    same = lua_type(L, index) == LUA_TNUMBER && !lua_isinteger(L, index) &&
+           float_bits(L, -1) == float_bits(L, index);
   lua_pop(L, 1);
   return same;
 }
 
-static bool take_view(lua_State *L, const ks_step *step, const frame *at, ks_vm_memory *memory) {
-  ks_view *view = lua_touserdata(L, -1);
-  if (!view || !lua_getmetatable(L, -1)) return false;
+static bool take_view(lua_State *L, const ks_step *step, const frame *at, int index,
+                      ks_vm_memory *memory) {
+  ks_view *view = lua_touserdata(L, index);
+  if (!view || !lua_getmetatable(L, index)) return false;
   bool is_view = lua_topointer(L, -1) == at->views;
   lua_pop(L, 1);
   if (!is_view || !ks_view_refresh(view) || ks_view_shape(view) != step->shape) return false;
@@ -171,40 +180,47 @@ static bool take_view(lua_State *L, const ks_step *step, const frame *at, ks_vm_
   return true;
 }
 
-static bool take_value(lua_State *L, const ks_step *step, const frame *at, ks_vm_job *job) {
+static bool take_value(lua_State *L, const ks_step *step, const frame *at, int index,
+                       ks_vm_job *job) {
   switch (step->demand) {
-  case KS_IS_SAME: return is_same(L, step, at);
+  case KS_IS_SAME: return is_same(L, step, at, index);
   case KS_IS_INTEGER: {
-    lua_Integer value = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : 0;
+    lua_Integer value = lua_isinteger(L, index) ? lua_tointeger(L, index) : 0;
     job->program.cells[step->target] = (uint64_t)value;
     uint64_t half = UINT64_C(1) << (step->shape - 1) % 64U;
-    return lua_isinteger(L, -1) && ((uint64_t)value + half) / 2 < half;
+    return lua_isinteger(L, index) && ((uint64_t)value + half) / 2 < half;
   }
   case KS_IS_FLOAT:
   case KS_IS_NUMBER:
-    if (lua_type(L, -1) != LUA_TNUMBER) return false;
-    job->program.cells[step->target] = float_bits(L, -1);
-    return step->demand == KS_IS_NUMBER || !lua_isinteger(L, -1);
-  case KS_IS_TABLE: return lua_istable(L, -1);
-  case KS_IS_BARE: return lua_istable(L, -1) && !has_metamethod(L, -1, "__eq");
+    if (lua_type(L, index) != LUA_TNUMBER) return false;
+    job->program.cells[step->target] = float_bits(L, index);
+    return step->demand == KS_IS_NUMBER || !lua_isinteger(L, index);
+  case KS_IS_TABLE: return lua_istable(L, index);
+  case KS_IS_BARE: return lua_istable(L, index) && !has_metamethod(L, index, "__eq");
   case KS_IS_BUFFER: {
-    ks_buffer *buffer = ks_buffer_test(L, -1);
+    ks_buffer *buffer = ks_buffer_test(L, index);
     if (!buffer) return false;
     job->memories[step->target] =
         (ks_vm_memory){{ks_buffer_data(buffer), 1, buffer->size, KS_U8}, true, true, -1, NULL};
     return true;
   }
-  default: return take_view(L, step, at, &job->memories[step->target]);
+  default: return take_view(L, step, at, index, &job->memories[step->target]);
   }
 }
 
 bool ks_program_bind(lua_State *L, ks_program *program, int first, int last) {
   luaL_checkstack(L, (int)program->step_count + MAX_INDEX_CHAIN + 8, "binding a kernel");
-  frame at = {first, last, lua_gettop(L) + 2, NULL};
+  frame at = {first, last, lua_gettop(L) + 2, NULL, false};
   luaL_getmetatable(L, KS_VIEW);
   at.views = lua_topointer(L, -1);
   if (lua_getiuservalue(L, -2, 1) != LUA_TTABLE) return false;
-  for (const ks_step *step = program->steps; step < program->steps + program->step_count; step++)
-    if (!push_value(L, step, &at) || !take_value(L, step, &at, &program->job)) return false;
+  const ks_step *steps = program->steps;
+  for (int k = 0; k < (int)program->step_count; k++)
+    if (!push_value(L, &steps[k], &at) ||
+        !take_value(L, &steps[k], &at, at.constants + 1 + k, &program->job))
+      return false;
+  // An __index function may have made a view stale, or run this very program with other values.
+  for (int k = 0; at.ran_lua && k < (int)program->step_count; k++)
+    if (!take_value(L, &steps[k], &at, at.constants + 1 + k, &program->job)) return false;
   return true;
 }

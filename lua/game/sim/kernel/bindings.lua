@@ -113,8 +113,13 @@ function Bindings.metamethod(of, name) return rawget(debug.getmetatable(of) or {
 function Bindings:field(g, owner, key)
   key = math.type(key) and math.tointeger(key) or key
   if owner.children[key] then return owner.children[key] end
-  local name = owner.name == "_ENV" and tostring(key)
-    or type(key) == "string" and owner.name .. "." .. key
+  if owner.name == "_ENV" and type(key) == "string" then
+    local found, now = pcall(function() return owner.now[key] end)
+    if not found then g:refuse("read the global " .. key, tostring(now)) end
+    owner.children[key] = self:add(g, "GLOBAL", owner, key, now, key)
+    return owner.children[key]
+  end
+  local name = type(key) == "string" and owner.name .. "." .. key
     or ("%s[%s]"):format(owner.name, math.type(key) and key or type(key))
 
   local now, holder = rawget(owner.now, key), owner.now
@@ -283,6 +288,8 @@ local function demandOf(binding)
   return "SAME"
 end
 
+local KEYED_BY_CONSTANT = { CONSTANT = true, FIELD = true, GLOBAL = true }
+
 --- A cell that a run fills from a binding.
 ---@alias kessrel.Input {binding: kessrel.Binding, cell: integer, converts: boolean}
 
@@ -312,7 +319,7 @@ function Bindings:pack(inputs, spare)
   end
   for place, binding in ipairs(self.steps) do
     local source, demand, shape, target = binding.source, demandOf(binding)
-    local key = (source == "CONSTANT" or source == "FIELD") and keep(binding.key) or binding.key
+    local key = KEYED_BY_CONSTANT[source] and keep(binding.key) or binding.key
     target = target or demand == "SAME" and keep(binding.now) or cellOf[binding] or spare
     packed[place] = step(source, demand, shape, binding.parent, key, target)
   end

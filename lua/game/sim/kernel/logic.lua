@@ -6,7 +6,8 @@
 
 local logic = {}
 
-local BUDGET = 3000
+-- Steps for one question; and for each, once a compile has spent its total.
+local BUDGET, TOTAL, LEAN_BUDGET = 3000, 300000, 12
 local MAX_DIAGRAMS = 1 << 20 -- three numbers make one key
 
 ---@class kessrel.Logic
@@ -17,7 +18,7 @@ local MAX_DIAGRAMS = 1 << 20 -- three numbers make one key
 function logic.new()
   -- Later comparisons lie nearer the root, so narrowing a path by one more costs one step.
   local variable, low, high = { [0] = 0, 0 }, {}, {}
-  local unique, answers, variables, budget = {}, {}, 0, 0
+  local unique, answers, variables, budget, spent = {}, {}, 0, 0, 0
 
   local function diagram(v, no, yes)
     if no == yes then return no end
@@ -38,7 +39,7 @@ function logic.new()
     if g == 1 and h == 0 then return f end
     local key = f << 42 | g << 21 | h
     if answers[key] then return answers[key] end
-    budget = budget - 1
+    budget, spent = budget - 1, spent + 1
     if budget < 0 then return nil end
 
     local v = math.max(variable[f], variable[g], variable[h])
@@ -59,7 +60,7 @@ function logic.new()
       return diagram(variables, 0, 1)
     end,
     choose = function(test, yes, no)
-      budget = #variable < MAX_DIAGRAMS and BUDGET or 0
+      budget = #variable >= MAX_DIAGRAMS and 0 or spent < TOTAL and BUDGET or LEAN_BUDGET
       return choose(test, yes, no)
     end,
   }

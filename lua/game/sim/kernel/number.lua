@@ -112,11 +112,11 @@ local RULES = {
     agrees = function(a, b) return a.lo >= 0 and b.lo >= 0 and math.max(a.hi, b.hi) < 1 << 26 end,
   },
   MOD = {
-    int = number.dividing("IMOD", "attempt to perform 'n%%0'"), faults = true,
+    int = number.dividing("IMOD", "attempt to perform 'n%0'"), faults = true,
     float = plain("FMOD"),
   },
   IDIV = {
-    int = number.dividing("IDIV", "attempt to perform 'n//0'"), faults = true,
+    int = number.dividing("IDIV", "attempt to divide by zero"), faults = true,
     float = function(g, a, b) return g:op("FLOOR", g:op("FDIV", a, b)) end,
   },
 }
@@ -185,6 +185,8 @@ function number.round(g, v, op)
   end
   -- Adding 0 turns -0 into the 0 that the integer converts to.
   result.float, result.wide, result.exact = g:op("FADD", whole, g:float(0.0)), true, true
+  -- Comparisons of a mixed number are made on its floats, so footprint.lua must look there.
+  if not result.only then result.int.like = result.float end
   return result
 end
 

@@ -7,6 +7,10 @@ local OPS = require("game.sim.core").kernel.ops
 
 local schedule = {}
 
+-- The most nodes that one skip passes, outermost and deep inside others. This keeps the search for
+-- them linear in the program's length.
+local LONGEST_SKIP, LONGEST_DEEP_SKIP, DEEP = 512, 32, 8
+
 --- Calls visit(node) for each register that an instruction reads.
 ---@param instruction table
 ---@param visit fun(node: kessrel.Node)
@@ -70,6 +74,11 @@ end
 --- Whether `node` is logic that is read after `last`.
 local function outlives(node, last) return node.isLogic and (node.lastRead or 0) > last.place end
 
+--- What skipping a node saves. One that looks at its own mask is nearly as quick as the skip.
+local function weightOf(node)
+  return (node.isLogic or OPS[node.op].operands:find("h")) and 0.4 or 1
+end
+
 --- The last of the nodes from `first` that can be skipped when no lane is in the first one's home.
 --- Skipped lanes and comparisons hold anything, which no lane will look at. Logic must stay right
 --- if it is read afterwards: that is possible only if it is empty whenever the home is.
@@ -86,11 +95,12 @@ local function regionEnd(g, nodes, first, limit)
   end
   for k = last, first, -1 do
     local node = nodes[k]
-    if outlives(node, nodes[last]) and not g:implies(node, home) then
-      return regionEnd(g, nodes, first, k - 1)
+    if k <= last and outlives(node, nodes[last]) and not g:implies(node, home) then
+      last, cost = k - 1, 0
+      while nodes[last].isLogic do last = last - 1 end
+    elseif k <= last then
+      cost = cost + weightOf(node)
     end
-    -- An instruction that looks at its own mask is as quick as the skip.
-    cost = cost + ((node.isLogic or OPS[node.op].operands:find("h")) and 0.4 or 1)
   end
   return cost >= 1 and last or nil
 end
@@ -105,7 +115,7 @@ local function placeLoop(g, loop, out)
   table.move(loop.before, 1, #loop.before, #out + 1, out)
   out[#out + 1] = start
   local top = #out + 1
-  place(g, inside.nodes, 1, #inside.nodes, loop.active, out)
+  place(g, inside.nodes, 1, #inside.nodes, loop.active, out, 0)
   for _, instruction in ipairs(loop.after) do
     -- A value that is made after the PHI's last reader is made in the PHI's own register.
     local phi, from = instruction.into, instruction[1]
@@ -123,12 +133,13 @@ end
 ---@param last integer
 ---@param running kessrel.Node a mask that is not empty here
 ---@param out table[]
-function place(g, nodes, first, last, running, out)
-  local k = first
+---@param depth integer the skips around them
+function place(g, nodes, first, last, running, out, depth)
+  local k, longest = first, depth < DEEP and LONGEST_SKIP or LONGEST_DEEP_SKIP
   while k <= last do
     local node = nodes[k]
     local stop = not node.isLogic and not g:implies(running, node.home)
-      and regionEnd(g, nodes, k, last)
+      and regionEnd(g, nodes, k, math.min(last, k + longest))
     if stop then
       for _, each in ipairs(table.move(nodes, k, stop, 1, {})) do
         if outlives(each, nodes[stop]) and not each.emptied then
@@ -137,7 +148,7 @@ function place(g, nodes, first, last, running, out)
       end
       local skip = { node.home, op = "SKIP", site = node.site }
       out[#out + 1] = skip
-      place(g, nodes, k, stop, node.home, out)
+      place(g, nodes, k, stop, node.home, out, depth + 1)
       skip[2] = #out + 1
     elseif node.inside then
       placeLoop(g, node, out)
@@ -157,7 +168,7 @@ function schedule.run(g)
   for k, body in ipairs(g.bodies) do
     starts[k] = #out + 1
     number(body.nodes, 0)
-    place(g, body.nodes, 1, #body.nodes, g.ALL, out)
+    place(g, body.nodes, 1, #body.nodes, g.ALL, out, 0)
     out[#out + 1] = { op = "END" }
   end
   return out, starts[1], starts[2] or #out + 1

@@ -16,7 +16,7 @@ local twins = require("game.sim.core").lasting("kernel twins")
 local walk = {}
 
 local MAX_CALL_DEPTH = 64
-local MAX_WALKED = 400000 -- bytecode instructions, over all calls and all walks of loops
+local MAX_WALKED = 250000 -- bytecode instructions, over all calls and all walks of loops
 
 local walkRange
 
@@ -64,7 +64,9 @@ local function call(g, frame, callee, arguments)
   return value.byObject(g, v, function(object)
     local fn = object.now
     if object.kind ~= "function" then
-      g:refuse("call a " .. object.kind, "call a plain function")
+      local name = object.binding and object.binding.name or "it"
+      g:refuse(("call %s, a %s"):format(name, object.kind),
+        name == "assert" and "use error, as busted replaces assert" or "call a plain function")
     end
     if twins[fn] then
       return walk.inline(g, frame, g.bindings:root(g, twins[fn]), arguments, true)
