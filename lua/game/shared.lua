@@ -6,6 +6,7 @@
 ---@field size integer the slots in one block
 ---@field spacing? number the least distance between two places of a pack, in metres (1)
 
+---@class kessrel.shared
 local K = {}
 
 K.UNIT_BUFFER = "kessrel.units"
@@ -15,7 +16,9 @@ K.UNIT_STRIDE = 32
 --- The record's eight f32 fields, in order: two vec4s to a shader.
 K.UNIT_FIELDS = { "x", "y", "z", "heading", "kind", "state", "stateTime", "seed" }
 
+---@class kessrel.UnitKinds
 K.UNIT_KIND = { SOLDIER = 1, SKITTER = 2, BRUTE = 3, TITAN = 4 }
+---@class kessrel.UnitStates
 K.UNIT_STATE = { EMPTY = 0, IDLE = 1, MOVING = 2, ATTACKING = 3, DYING = 4, ROUTING = 5 }
 
 --- Seconds from a unit's death until its slot is freed.
