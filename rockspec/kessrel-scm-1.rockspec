@@ -15,6 +15,7 @@ supported_platforms = { "linux" }
 dependencies = { "lua >= 5.4, < 5.5" }
 build = {
   type = "make",
+  copy_directories = { "docs", "examples" },
   variables = {
     BUILD = "build/rock",
     CFLAGS = "$(CFLAGS)",

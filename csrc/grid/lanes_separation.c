@@ -7,6 +7,9 @@
 #define GROUP 8
 _Static_assert(GROUP <= KS_GRID_PADDING, "a group may start at the last entry");
 
+// A larger grid does not stay in the cache.
+#define CACHED_ENTRIES 100000
+
 // A batch of askers, the cells that each must search, and the pushes that they get.
 typedef struct askers {
   ks_grid_batch batch;
@@ -109,11 +112,34 @@ static void push_general(askers *a, int32_t k, const ks_grid *grid) {
   total(&sum, a->push[k]);
 }
 
+// Neighbours in slot order tend to be neighbours on the ground, so some askers fetch for all. The
+// loads of one loop do not wait for each other, as those between the roots would.
+// It must be inlined: GCC drops the call of a function that only prefetches.
+KS_INLINE void fetch_ahead(const askers *a, const ks_grid *grid) {
+  enum { EVERY = 4, MOST = 4 * BATCH / EVERY };
+  const int32_t *starts[MOST];
+  int count = 0;
+  for (int32_t k = 0; k < a->batch.count; k += EVERY) {
+    for (ptrdiff_t row = a->cells.row[k]; row < a->cells.row_end[k] && count < MOST; row++) {
+      starts[count] = grid->starts + row * grid->columns + a->cells.column[k];
+      __builtin_prefetch(starts[count++]);
+    }
+  }
+  for (int n = 0; n < count; n++) {
+    ptrdiff_t entry = *starts[n] + (n & 1) * GROUP;
+    __builtin_prefetch((const float *)grid->x + entry);
+    __builtin_prefetch((const float *)grid->z + entry);
+    __builtin_prefetch(grid->slot + entry);
+    __builtin_prefetch(grid->size + (grid->sized ? entry : 0));
+  }
+}
+
 // For a dense grid that is not crowded, with f32 positions in it and in the askers.
 static void push_usual(askers *a, const ks_grid *shared) {
   const ks_grid grid = *shared;
   const ptrdiff_t count = a->batch.count, columns = grid.columns;
   sums all[BATCH];
+  if (grid.count > CACHED_ENTRIES) fetch_ahead(a, shared);
   for (ptrdiff_t k = 0; k < count; k++) {
     sums sum = {0};
     ptrdiff_t cell = a->cells.row[k] * columns + a->cells.column[k];

@@ -14,10 +14,16 @@
 ---@field askers? kessrel.View gets the asker of each slot that `out` gets
 
 ---@class kessrel.Grid
----@field build fun(g, x, z, first: integer, count: integer, mask?, size?: kessrel.Length)
----@field nearest fun(g, x, z, first, count, radius, out, options?: kessrel.GridOptions)
----@field separation fun(g, x, z, first, count, radius, outX, outZ, o?: kessrel.SeparationOptions)
----@field within fun(g, x, z, first, count, radius, out, o?: kessrel.WithinOptions): integer?, ...
+---@field build fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,
+---  count: integer, mask?: kessrel.View, size?: kessrel.Length)
+---@field nearest fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,
+---  count: integer, radius: kessrel.Length, out: kessrel.View, options?: kessrel.GridOptions)
+---@field separation fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,
+---  count: integer, radius: kessrel.Length, outX: kessrel.View, outZ: kessrel.View,
+---  options?: kessrel.SeparationOptions)
+---@field within fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,
+---  count: integer, radius: kessrel.Length, out: kessrel.View,
+---  options?: kessrel.WithinOptions): integer?, string?, integer?
 
 ---@class kessrel.grid
 ---@field new fun(cellSize: number): kessrel.Grid
