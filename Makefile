@@ -100,4 +100,5 @@ clean:
 include tools/checks.mk
 include shaders/shaders.mk
 include tools/embed.mk
+include spec/hosts/hosts.mk
 -include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)

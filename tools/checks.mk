@@ -19,7 +19,8 @@ $(BUILD)/nodlclose.so:
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 sanitize: $(BUILD)/nodlclose.so
-	$(MAKE) test BUILD=$(BUILD)/asan CC=gcc CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
+	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc \
+	  CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 	  TEST_ENV="ASAN_OPTIONS=allocator_may_return_null=1 \
 	    LD_PRELOAD='$$(gcc -print-file-name=libasan.so) $(abspath $<)'"
 

@@ -1,5 +1,6 @@
 local World = require("game.sim.world")
 local helpers = require("spec.support.helpers")
+local hosts = require("spec.support.hosts")
 local view = require("game.sim.view")
 local worlds = require("spec.support.worlds")
 
@@ -314,11 +315,7 @@ describe("game.sim.world", function()
   end
 
   it("raises when memory runs out, changes nothing and goes on", function()
-    -- AddressSanitizer needs far more address space than any limit would leave it.
-    local limit = (os.getenv("LD_PRELOAD") or ""):find("asan")
-      and "ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=300"
-      or "ulimit -v 400000;"
-    local status, output = helpers.runLua([[
+    local output = hosts.shortOfMemory([[
       local w, wide = require("game.sim.world").new({ capacity = 1 << 20 }), {}
       for k = 1, 64 do wide[k] = { "f" .. k, "f64" } end
       local Wide, Extra = w:component("Wide", wide), w:accessory("Extra", wide)
@@ -327,8 +324,7 @@ describe("game.sim.world", function()
       for _, c in ipairs({ Wide, Extra }) do
         print(select(2, pcall(w.spawn, w, { [c] = {} })), select(2, pcall(w.set, w, e, c, {})))
       end
-      print(w:snapshot() == before, w:alive(w:spawn()))]], limit)
-    assert.equal(0, status)
+      print(w:snapshot() == before, w:alive(w:spawn()))]])
     assert.equal(("not enough memory\tnot enough memory\n"):rep(2) .. "true\ttrue\n", output)
   end)
 

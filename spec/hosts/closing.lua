@@ -1,0 +1,35 @@
+-- A state's whole life: threads, a kernel, a grid and a world, which two finalisers use again as
+-- the state closes. Each use prints a line.
+local lastWords
+-- Finalisers run in the reverse order of their making, so this one follows the library's own.
+_G.late = setmetatable({}, { __gc = function() lastWords("late") end })
+
+local World = require("game.sim.world")
+local grid = require("game.sim.grid")
+local kernel = require("game.sim.kernel")
+local view = require("game.sim.view")
+
+local COUNT = 20000 -- enough to be shared among the threads
+
+local w, g = World.new({ capacity = 2 * COUNT }), grid.new(2)
+local X, nearest = w:component("X", "f32"), view.new("i32", COUNT)
+local line = kernel.new(function(i, x) x[i] = i + i // 2 end)
+
+local function threads()
+  local status <close> = io.open("/proc/self/status")
+  return status:read("a"):match("Threads:%s*(%d+)")
+end
+
+function lastWords(when)
+  kernel.setThreads(3)
+  local chunk = w:spawnMany(COUNT, { [X] = 0 })
+  local x = chunk:column(X)
+  line:run(0, COUNT, x)
+  g:build(x, x, 0, COUNT)
+  g:nearest(x, x, 0, COUNT, 2, nearest)
+  print(when, x[COUNT - 1], nearest[COUNT - 1], w:deleteMany(chunk:entities()),
+    when ~= "late" and threads() or "")
+end
+
+_G.early = setmetatable({}, { __gc = function() lastWords("early") end })
+lastWords("open")

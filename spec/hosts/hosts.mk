@@ -1,0 +1,14 @@
+# The host that the specs of embedding and of memory run, and the fuzzer for longer than its spec:
+#   make fuzz FUZZ="seconds=600 seed=5000"
+#   make sanitize GOAL=fuzz FUZZ="seconds=1800"
+
+$(BUILD)/spec/hosts/states: spec/hosts/states.c | $(BUILD)/headers-$(GL).ok
+	@mkdir -p $(@D)
+	$(HOST_CC) $< -rdynamic $(LUA_LIBS) -pthread -o $@
+
+test: $(BUILD)/spec/hosts/states
+lint-c: tidy/spec/hosts/states.c
+
+.PHONY: fuzz
+fuzz: all
+	$(CHECKOUT) $(TEST_ENV) $(LUA) tools/fuzz.lua gl=$(if $(WITH_GL),1,0) $(FUZZ)

@@ -1,0 +1,46 @@
+-- Running Lua in a process of its own: in spec/hosts/states.c, or short of memory.
+local assert = require("luassert")
+local helpers = require("spec.support.helpers")
+
+local hosts = {}
+
+local PATH = 'package.path = "./?.lua;" .. package.path; '
+
+-- A file of the build that is under test.
+function hosts.built(name)
+  local core = assert(package.searchpath("game.sim.core", package.cpath))
+  return helpers.quote((core:gsub("game/sim/core.so$", name)))
+end
+
+local function output(status, text, errors)
+  assert.equal(0, status, errors)
+  return text
+end
+
+-- What the source prints in `rounds` states in turn on each of `threads` threads. It must not fail.
+function hosts.states(threads, rounds, source)
+  return output(helpers.run(("%s %d %d %s"):format(hosts.built("spec/hosts/states"), threads,
+    rounds, helpers.quote(PATH .. source))))
+end
+
+-- AddressSanitizer needs far more address space than any limit would leave it, so there the limit
+-- is on each allocation. It also holds on to freed memory unless it is told not to.
+local SANITIZED = (os.getenv("LD_PRELOAD") or ""):find("asan")
+local ASAN = "ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=1"
+
+-- What the source prints when no allocation of 400 MB, in Lua or in C, can succeed.
+function hosts.shortOfMemory(source)
+  local limit = SANITIZED and ASAN .. ":max_allocation_size_mb=300" or "ulimit -v 390000;"
+  return output(helpers.runLua(PATH .. source, limit))
+end
+
+-- The megabytes by which `loop` raises the most that its process has had in memory, after `start`.
+function hosts.growth(start, loop)
+  return tonumber(output(helpers.runLua(PATH .. [[
+    local function peak()
+      local status <close> = io.open("/proc/self/status")
+      return status:read("a"):match("VmHWM:%s*(%d+)") / 1024
+    end ]] .. start .. " local before = peak() " .. loop .. " print(peak() - before)", ASAN)))
+end
+
+return hosts
