@@ -65,6 +65,23 @@ describe("the grid's results", function()
     end)
   end
 
+  it("are right on a lattice too large for the cache", function()
+    local SIDE = 340
+    local x, z = neighbours.crowd("f32", SIDE * SIDE, function(i) return i % SIDE, i // SIDE end)
+    local g, found = grid.new(2), view.new("i32", #x)
+    local pushX, pushZ = view.new("f32", #x), view.new("f32", #x)
+    kernel.setThreads(3)
+    g:build(x, z, 0, #x)
+    g:nearest(x, z, 0, #x, math.huge, found)
+    g:separation(x, z, 0, #x, 1.25, pushX, pushZ)
+    local function outward(at) return at == 0 and -0.25 or at == SIDE - 1 and 0.25 or 0 end
+    for i = 1, #x - 1 do
+      local right = found[i] == (i < SIDE and i - 1 or i - SIDE)
+        and pushX[i] == outward(x[i]) and pushZ[i] == outward(z[i])
+      if not right then error("wrong at slot " .. i) end
+    end
+  end)
+
   it("have the same bits whether the same positions come as f32 or f64", function()
     local function rounded(roll)
       local x, z = layouts.melee(roll)
