@@ -4,7 +4,7 @@
 SPEC   ?= spec
 BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl)
 LUALS  ?= lua-language-server
-C_FILES = $(wildcard csrc/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
+C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
 TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES)
 
 .PHONY: test sanitize bench format lint lint-c lint-lua lint-types
@@ -17,7 +17,8 @@ $(BUILD)/nodlclose.so:
 	@mkdir -p $(@D)
 	echo 'int dlclose(void *library) { return 0; }' | $(CC) -shared -fPIC -x c - -o $@
 
-SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+  -DKS_NO_UNROLLING
 sanitize: $(BUILD)/nodlclose.so
 	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc \
 	  CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
@@ -48,3 +49,5 @@ lint-lua:
 
 lint-types:
 	$(LUALS) --check=lua --checklevel=Warning --logpath=$(abspath $(BUILD))/luals
+
+include tools/fuzz.mk

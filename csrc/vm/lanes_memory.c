@@ -92,7 +92,7 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
         memcpy(at, &words, sizeof words);
         continue;
       }
-      _Pragma("GCC unroll 4") for (int n = 0; n < WIDTH; n++) {
+      UNROLLED for (int n = 0; n < WIDTH; n++) {
         float word = words[n];
         memcpy(at + n * step, &word, sizeof word);
       }
@@ -109,7 +109,7 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
       memcpy(at, &value, sizeof value);
     }
   } else if (live == KS_VM_ALL) {
-    _Pragma("GCC unroll 16") for (int64_t lane = 0; lane < KS_VM_LANES; lane++)
+    UNROLLED for (int64_t lane = 0; lane < KS_VM_LANES; lane++)
         store_one(to + lane * step, type, from, (uint64_t)lane);
   } else {
     KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, type, from, lane);
@@ -383,13 +383,13 @@ void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
       EACH_VECTOR(k)((wu *)to)[k] = FROM(low, k);
     else
       EACH_VECTOR(k)
-      ((wu *)to)[k] = wide_pick((wi)((wu)HALVES(k) << 60), FROM(high, k), FROM(low, k));
+    ((wu *)to)[k] = wide_pick((wi)((wu)HALVES(k) << 60), FROM(high, k), FROM(low, k));
 #undef HALVES
 #undef FROM
     return;
   }
 #endif
-  _Pragma("GCC unroll 8") for (int lane = 0; lane < KS_VM_LANES; lane++) {
+  UNROLLED for (int lane = 0; lane < KS_VM_LANES; lane++) {
     uint64_t place = keys->u[lane] - first;
     to->u[lane] = cells[place < last ? place : last];
   }

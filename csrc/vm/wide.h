@@ -26,8 +26,14 @@ WIDE_TYPE(int32_t, half_i);
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
 
-// Unrolled whole, an instruction has no branch of its own to mispredict.
-#define EACH_VECTOR(k) _Pragma("GCC unroll 16") for (int k = 0; k < VECTORS; k++)
+// Unrolled whole, an instruction has no branch of its own to mispredict. With a sanitizer's checks
+// in every copy that takes minutes to compile, so those builds ask for none.
+#ifdef KS_NO_UNROLLING
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+#define EACH_VECTOR(k) UNROLLED for (int k = 0; k < VECTORS; k++)
 
 #define SIGN UINT64_C(0x8000000000000000)
 

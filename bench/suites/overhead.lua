@@ -1,0 +1,51 @@
+-- What a kernel costs besides its lanes: a run of one slot, and the first compile.
+
+local clock = require("game.sim.clock")
+local kernel = require("game.sim.kernel")
+local measure = require("bench.measure")
+
+--- A fresh copy of bench/march.lua's function for one unit, over a deployed table.
+---@return function
+local function marchStep()
+  local step
+  local recorder = setmetatable({
+    new = function(fn)
+      step = fn
+      return { run = function() end }
+    end,
+  }, { __index = kernel })
+  local env = setmetatable({
+    print = function() end,
+    require = function(name) return name == "game.sim.kernel" and recorder or require(name) end,
+  }, { __index = _G })
+  assert(loadfile("bench/march.lua", "t", env))("kernel", "heading")
+  return step
+end
+
+local k = kernel.new(marchStep())
+local function runs(count)
+  for _ = 1, count do k:run(1, 1, 1e-9) end
+end
+runs(1)
+local rounds = measure.inTurn({ run = measure.timed(50000, runs), empty = measure.emptyCall })
+measure.report("a run of one slot of march", rounds.ratio("run", "empty"), "calls", { most = 100 })
+measure.report("its garbage", measure.garbage(function() runs(1) end), "bytes", { most = 0 })
+
+--- A peer that times `body` on a function that no kernel has seen.
+local function once(body)
+  return function()
+    local step = marchStep()
+    collectgarbage()
+    local start = clock.now()
+    body(step)
+    return clock.now() - start
+  end
+end
+rounds = measure.inTurn({
+  compile = once(function(step) kernel.new(step):run(0, 1, 1 / 60) end),
+  plain = once(function(step)
+    for i = 0, 10607 do step(i, 1 / 60) end
+  end),
+})
+measure.report("a first compile of march, against a plain pass", rounds.ratio("compile", "plain"),
+  "x time", { most = 1 })

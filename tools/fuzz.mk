@@ -1,0 +1,29 @@
+# The kernels' long checks: generated functions, the verifier under libFuzzer, and ThreadSanitizer.
+
+SEED      ?= 1
+FUNCTIONS ?= 10000
+SECONDS   ?= 15
+THREADED  ?= spec/kernel/threads_spec.lua spec/grid_brute_force_spec.lua
+
+.PHONY: fuzz-kernels fuzz-verifier sanitize-threads
+
+fuzz-kernels: all
+	$(CHECKOUT) $(LUA) tools/fuzz-kernels.lua $(SEED) $(FUNCTIONS)
+
+VM_OBJECTS = $(filter $(BUILD)/obj/vm/% $(BUILD)/obj/base/%,$(CORE_OBJECTS))
+$(BUILD)/fuzz-verifier: tools/fuzz-verifier.c $(VM_OBJECTS)
+	$(COMPILE) -fsanitize=fuzzer $(filter %.c %.o,$^) $(CORE_LIBS) -o $@
+
+fuzz-verifier:
+	$(MAKE) $(BUILD)/fuzz/fuzz-verifier BUILD=$(BUILD)/fuzz GL=0 CC=clang \
+	  CFLAGS="-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)"
+	mkdir -p $(BUILD)/fuzz/corpus
+	cd $(BUILD)/fuzz && ./fuzz-verifier corpus -seed=$(SEED) -max_total_time=$(SECONDS) \
+	  -max_len=800 -len_control=0 -timeout=10 -verbosity=0 -print_final_stats=1
+
+# gcc 12's ThreadSanitizer cannot start where addresses are randomised as widely as Linux now allows.
+sanitize-threads:
+	$(MAKE) test BUILD=$(BUILD)/tsan GL=0 CC=gcc SPEC="$(THREADED)" \
+	  CFLAGS="-O1 -g -fsanitize=thread -DKS_NO_UNROLLING" \
+	  TEST_ENV="setarch -R env TSAN_OPTIONS=halt_on_error=1 \
+	    LD_PRELOAD=$$(gcc -print-file-name=libtsan.so)"
