@@ -22,8 +22,10 @@ fuzz-verifier:
 	  -max_len=800 -len_control=0 -timeout=10 -verbosity=0 -print_final_stats=1
 
 # gcc 12's ThreadSanitizer cannot start where addresses are randomised as widely as Linux now allows.
+# It also crashes the shell, so the one spec that starts a process is left to the other runs.
 sanitize-threads:
 	$(MAKE) test BUILD=$(BUILD)/tsan GL=0 CC=gcc SPEC="$(THREADED)" \
+	  BUSTED_FLAGS="--filter-out=state.closes" \
 	  CFLAGS="-O1 -g -fsanitize=thread -DKS_NO_UNROLLING" \
 	  TEST_ENV="setarch -R env TSAN_OPTIONS=halt_on_error=1 \
 	    LD_PRELOAD=$$(gcc -print-file-name=libtsan.so)"

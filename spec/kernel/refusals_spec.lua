@@ -36,6 +36,8 @@ describe("a kernel refuses, by line and with advice,", function()
     ["v[i] = T.odd[i]"] = "which has an __index",
     ["v[i] = #T.odd"] = "through __len",
     ["T.U.formation().x[i] = 1"] = "read-only view",
+    ["v[i] = math.sin(T.angel)"] = "give argument #1 of math.sin a nil value (T.angel)",
+    ["v[i] = io.stdout:seek()"] = "io.stdout, a userdata; call its methods before the run",
     ["error(i)"] = "raise a computed error",
     ["v[i] = i * T.sped"] = "attempt to perform arithmetic on a nil value (T.sped)",
     ["if i > 3 then goto b end ::a:: v[i] = 2 ::b:: if v[i] > 5 then goto a end"] =

@@ -14,6 +14,7 @@ local MAX_PROGRAMS = 16
 ---@class kessrel.KernelList: kessrel.View
 ---@field clear fun(list: kessrel.KernelList)
 
+---@class kessrel.kernel
 local kernel = {}
 
 ---@type fun(n: integer)

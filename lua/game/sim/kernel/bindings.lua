@@ -82,10 +82,11 @@ end
 
 ---@param g kessrel.Graph
 ---@param place integer
+---@param name string?
 ---@return kessrel.Binding
-function Bindings:argument(g, place, now)
+function Bindings:argument(g, place, name, now)
   self.roots[place] = self.roots[place]
-    or self:add(g, "ARGUMENT", nil, place, now, "argument " .. place)
+    or self:add(g, "ARGUMENT", nil, place, now, name or ("argument " .. place))
   return self.roots[place]
 end
 

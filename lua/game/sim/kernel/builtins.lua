@@ -15,6 +15,7 @@ local INT, FLOAT, NIL, REF = value.INT, value.FLOAT, value.NIL, value.REF
 ---@field [integer] kessrel.Value
 ---@field count integer
 ---@field ragged? boolean
+---@field callee? string for messages
 
 --- By function. Each takes the arguments, nil where they are missing, and gives a value or a list.
 ---@type table<function, fun(g: kessrel.Graph, arguments: kessrel.List): any>
@@ -24,8 +25,13 @@ local function nothing() return { count = 0 } end
 
 local function argument(g, arguments, place) return arguments[place] or value.constant(g, nil) end
 
-local function numeric(g, arguments, place)
-  return number.of(g, argument(g, arguments, place), "do maths on")
+local function given(arguments, place)
+  return ("give argument #%d of %s"):format(place, arguments.callee)
+end
+
+--- An argument as a number; or `part`, which is some of its lanes.
+local function numeric(g, arguments, place, part)
+  return number.of(g, part or argument(g, arguments, place), given(arguments, place))
 end
 
 local function floats(g, arguments, place) return value.asFloat(g, numeric(g, arguments, place)) end
@@ -35,7 +41,7 @@ local function optional(g, arguments, place, default)
   local v = argument(g, arguments, place)
   if not v[NIL] then return numeric(g, arguments, place) end
   return value.byKind(g, v, function(part)
-    return part.only == NIL and value.constant(g, default) or number.of(g, part, "do maths on")
+    return part.only == NIL and value.constant(g, default) or numeric(g, arguments, place, part)
   end)
 end
 
@@ -58,9 +64,9 @@ end
 
 builtins[math.log] = function(g, arguments)
   local x = floats(g, arguments, 1)
-  return value.byKind(g, argument(g, arguments, 2), function(given)
-    if given.only == NIL then return value.float(g, g:op("LOG", x)) end
-    local base = value.asFloat(g, number.of(g, given, "do maths on"))
+  return value.byKind(g, argument(g, arguments, 2), function(part)
+    if part.only == NIL then return value.float(g, g:op("LOG", x)) end
+    local base = value.asFloat(g, numeric(g, arguments, 2, part))
     local two, ten = g:op("FEQ", base, g:float(2.0)), g:op("FEQ", base, g:float(10.0))
     local lanes = { LOG2 = two, LOG10 = ten, LOG = g:invert(g:either(two, ten)) }
     return value.cases(g, { "LOG2", "LOG10", "LOG" }, function(op) return lanes[op] end,
@@ -148,13 +154,13 @@ end
 
 --- The first argument of a function that takes any value, but not none.
 local function anything(g, arguments)
-  if arguments.count == 0 then g:typeFault(g.ALL, "bad argument #1 (value expected)") end
+  if arguments.count == 0 then g:typeFault(g.ALL, arguments.callee .. " needs an argument") end
   return argument(g, arguments, 1)
 end
 
 builtins[math.tointeger] = function(g, arguments)
   return value.byKind(g, anything(g, arguments), function(part)
-    if part.only == INT or part.only == REF then return number.of(g, part, "do maths on") end
+    if part.only == INT or part.only == REF then return numeric(g, arguments, 1, part) end
     if part.only ~= FLOAT then return value.constant(g, nil) end
     return value.merge(g, number.isWhole(g, part.float), value.int(g, g:op("TOINT", part.float)),
       value.constant(g, nil))
@@ -202,13 +208,14 @@ end
 
 --- Calls use(object) for whichever object the first argument is.
 local function onMemory(g, arguments, kind, use)
-  local v = value.expect(g, argument(g, arguments, 1), REF, REF, "take a " .. kind .. " from")
+  local v = value.expect(g, argument(g, arguments, 1), REF, REF, given(arguments, 1))
   if not v then return nothing() end
   return value.byObject(g, v, function(object)
-    if object.kind == kind or kind == "list" and object.isList then
+    if object.kind == kind or kind == "kernel.list" and object.isList then
       return use(object) or nothing()
     end
-    g:typeFault(g.ALL, ("bad argument #1 (a %s expected, got a %s)"):format(kind, object.kind))
+    g:typeFault(g.ALL, ("bad argument #1 to '%s' (%s expected, got %s)"):format(arguments.callee,
+      kind, object.kind))
     return nothing()
   end)
 end
@@ -240,7 +247,7 @@ builtins[vm.add] = function(g, arguments)
 end
 
 builtins[vm.append] = function(g, arguments)
-  return onMemory(g, arguments, "list", function(object)
+  return onMemory(g, arguments, "kernel.list", function(object)
     memory.append(g, object, argument(g, arguments, 2))
   end)
 end
@@ -270,8 +277,10 @@ function calls.call(g, object, arguments)
   if object.now == math.random then name = "math.random" end
   if not builtin then
     g:refuse(("call the C function %s"):format(name),
-      ADVICE[name:match("%w*$")] or "call it before the run, and pass the result as an argument")
+      ADVICE[name:match("%w*$")] or "call it before the run and pass its result, or "
+        .. "kernel.append the index to a list and call it afterwards")
   end
+  arguments.callee = name
   local result = builtin(g, arguments)
   return result.count and result or { result, count = 1 }
 end

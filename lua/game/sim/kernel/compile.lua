@@ -23,7 +23,8 @@ local function pass(g, fn, given)
     local arguments = { value.int(g, g.index), count = proto.parameters }
     for place = 2, proto.parameters do
       if flow.needs(proto.live[1], place - 1) then
-        local binding = g.bindings:argument(g, place - 1, given[place - 1])
+        local binding = g.bindings:argument(g, place - 1, debug.getlocal(fn, place),
+          given[place - 1])
         arguments[place] = g.bindings:value(g, binding)
       end
     end

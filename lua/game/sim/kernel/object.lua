@@ -21,6 +21,7 @@ local function refuseOn(g, action, target)
   local name = target.binding and target.binding.name
   g:refuse(("%s %sa %s"):format(action, name and name .. ", " or "", target.kind),
     target.kind == "buffer" and "use buffer.read*, buffer.write* and buffer.len, or a view"
+      or target.kind == "userdata" and "call its methods before the run, and pass the views"
       or "keep per-unit data in views")
 end
 
