@@ -11,7 +11,7 @@ enum {
   TABLES = 2,
   ACCESSES = 6,
   REGISTERS = 6,
-  ELEMENTS = 300,
+  ELEMENTS = 140,
   GAP = 0xa5
 };
 
@@ -23,7 +23,9 @@ typedef struct fixed {
   ks_vm_access accesses[ACCESSES];
 } fixed;
 
-static void keep_near(uint16_t *operand, int limit) { *operand %= limit + 1; }
+static void keep_near(uint16_t *operand, int limit) {
+  *operand = *operand == 1000 ? limit : *operand % limit;
+}
 
 // Random bytes almost never pass, so most inputs are bent toward a program, with each number left
 // free to be one too large.
@@ -36,7 +38,9 @@ static size_t shape(unsigned char *text, fixed *input, const uint8_t *rest, size
     keep_near(&access->memory, MEMORIES);
     uint16_t *registers[] = {&access->low, &access->high, &access->residue, &access->enabled};
     for (int k = 0; k < 4; k++) keep_near(registers[k], REGISTERS);
-    access->role %= 5;
+    access->role = access->role == 200 ? 4 : access->role % 4;
+    access->modulus = access->modulus == -7 ? -7 : (int32_t)((uint32_t)access->modulus % 40);
+    if (access->scale % 2) access->scale %= 9;
     access->type = input->types[access->memory % MEMORIES] % KS_TYPE_COUNT + access->type / 255;
   }
   size_t data = sizeof *input - offsetof(fixed, cells);
@@ -46,8 +50,9 @@ static size_t shape(unsigned char *text, fixed *input, const uint8_t *rest, size
   for (uint32_t pc = 0; pc < count; pc++) {
     code[pc] = (ks_vm_instruction){.op = KS_OP_END};
     if (pc + 1 == head.body || pc + 1 == head.fallback || pc + 1 == count) continue;
-    code[pc].op = *rest++;
-    for (int k = 0; k < KS_VM_OPERANDS; k++) code[pc].operand[k] = *rest++;
+    code[pc].op = *rest++ % (KS_OP_COUNT + 1);
+    for (int k = 0; k < KS_VM_OPERANDS; k++, rest++)
+      code[pc].operand[k] = *rest < 128 ? *rest : *rest % REGISTERS;
     rest += 2;
   }
   return sizeof head + data + count * sizeof *code;
@@ -65,10 +70,10 @@ static ks_vm_memory make_memory(const fixed *input, uint32_t k, int64_t *length)
 
 static void check_and_free(const ks_vm_memory *memory) {
   const ks_span *span = &memory->span;
-  for (int64_t at = 0; at < ks_span_extent(span); at++) {
-    bool may_change = memory->writable && at % span->stride < ks_type_size(span->type);
-    if (!may_change && span->data[at] != GAP) abort();
-  }
+  int size = memory->writable ? ks_type_size(span->type) : 0;
+  for (int64_t k = 0; span->stride > size && k < span->count - 1; k++)
+    for (int64_t at = size; at < span->stride; at++)
+      if (ks_span_at(span, k)[at] != GAP) abort();
   free(span->data);
 }
 

@@ -265,6 +265,9 @@ local ADVICE = {
   pcall = "test the condition with an if",
 }
 
+local OTHER_ADVICE = "call it before the run and pass its result, or kernel.append the index to a "
+  .. "list and call it afterwards"
+
 local calls = {}
 
 --- Calls a C function.
@@ -276,9 +279,7 @@ function calls.call(g, object, arguments)
   local builtin, name = builtins[object.now], object.binding and object.binding.name or "it"
   if object.now == math.random then name = "math.random" end
   if not builtin then
-    g:refuse(("call the C function %s"):format(name),
-      ADVICE[name:match("%w*$")] or "call it before the run and pass its result, or "
-        .. "kernel.append the index to a list and call it afterwards")
+    g:refuse(("call the C function %s"):format(name), ADVICE[name:match("%w*$")] or OTHER_ADVICE)
   end
   arguments.callee = name
   local result = builtin(g, arguments)
