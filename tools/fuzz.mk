@@ -2,7 +2,7 @@
 
 SEED      ?= 1
 FUNCTIONS ?= 10000
-SECONDS   ?= 15
+FUZZ_TIME ?= 15
 THREADED  ?= spec/kernel/threads_spec.lua spec/grid_brute_force_spec.lua
 
 .PHONY: fuzz-kernels fuzz-verifier sanitize-threads
@@ -18,7 +18,7 @@ fuzz-verifier:
 	$(MAKE) $(BUILD)/fuzz/fuzz-verifier BUILD=$(BUILD)/fuzz GL=0 CC=clang \
 	  CFLAGS="-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)"
 	mkdir -p $(BUILD)/fuzz/corpus
-	cd $(BUILD)/fuzz && ./fuzz-verifier corpus -seed=$(SEED) -max_total_time=$(SECONDS) \
+	cd $(BUILD)/fuzz && ./fuzz-verifier corpus -seed=$(SEED) -max_total_time=$(FUZZ_TIME) \
 	  -max_len=800 -len_control=0 -timeout=10 -verbosity=0 -print_final_stats=1
 
 # gcc 12's ThreadSanitizer cannot start where addresses are randomised as widely as Linux now allows.
