@@ -29,9 +29,7 @@ static int64_t address(const ks_vm_port *port) { return (int64_t)(intptr_t)port-
 
 // Anywhere in its memory, at any iteration. This holds whatever the program claims.
 static footprint anywhere(const ks_vm_port *port) {
-  ks_span span = port->span;
-  span.count = port->reach;
-  wide start = address(port), end = start + ks_span_extent(&span);
+  wide start = address(port), end = start + port->extent;
   return (footprint){
       start, end, 0, start, end, port->span.stride, address(port), ks_type_size(port->span.type)};
 }
@@ -77,6 +75,7 @@ static bool meet_only_in_step(const footprint *a, const footprint *b, int64_t co
 }
 
 static bool independent(ks_vm_port *a, ks_vm_port *b, int64_t first, int64_t count) {
+  if (address(a) >= address(b) + b->extent || address(b) >= address(a) + a->extent) return true;
   // Effects of one kind apply in order, so they may meet.
   if (a->role >= KS_VM_ADD && a->role == b->role) return true;
   footprint ours = anywhere(a), theirs = anywhere(b);

@@ -78,8 +78,10 @@ static bool open_port(ks_vm_port *port, const ks_vm_access *access, const ks_vm_
   if (span.type != access->type || span.count < 0) return false;
   if (access->role != KS_VM_READ && !memory->writable) return false;
 
+  ks_span whole = span;
+  if (memory->capacity >= 0) whole.count = memory->capacity;
   ks_vm_port fresh = {.span = span,
-                      .reach = memory->capacity < 0 ? span.count : memory->capacity,
+                      .extent = ks_span_extent(&whole),
                       .scale = access->scale,
                       .low = worker->registers[access->low].i[0],
                       .high = worker->registers[access->high].i[0],
@@ -88,7 +90,7 @@ static bool open_port(ks_vm_port *port, const ks_vm_access *access, const ks_vm_
                       .role = access->role,
                       .enabled = worker->masks[access->enabled] != 0};
   if (port->span.data != span.data || port->span.stride != span.stride ||
-      port->span.count != span.count || port->reach != fresh.reach || port->low != fresh.low ||
+      port->span.count != span.count || port->extent != fresh.extent || port->low != fresh.low ||
       port->high != fresh.high || port->residue != fresh.residue ||
       port->enabled != fresh.enabled || !port->span.stride) {
     *port = fresh;

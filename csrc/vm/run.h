@@ -38,8 +38,8 @@ typedef struct ks_vm_outcome {
 
 // An access with its memory and its claims filled in for one run.
 typedef struct ks_vm_port {
-  ks_span span;  // every index below span.count may be touched
-  int64_t reach; // span.count, or the capacity of a list: appending changes what can be read
+  ks_span span;   // every index below span.count may be touched
+  int64_t extent; // in bytes; for a list, of its capacity, as appending changes what can be read
   int64_t scale, low, high, modulus, residue;
   uint8_t role;
   bool enabled;

@@ -20,7 +20,7 @@ local function chance(p) return math.random() < p end
 
 function Writer:fresh(prefix)
   self.names = self.names + 1
-  return prefix .. self.names
+  return prefix .. "_" .. self.names
 end
 
 function Writer:variable(sort, assignable)
@@ -267,7 +267,7 @@ return function(seed)
   self:observe()
   self:line("end")
   -- A helper takes the kernel's parameters too.
-  local source = table.concat(self.lines, "\n"):gsub("(helper%d+)%(",
+  local source = table.concat(self.lines, "\n"):gsub("(helper_%d+)%(",
     "%1(i, dt, count, on, options, ")
   return "local GAIN, WIDTH, FLAG = ...\n" .. source
 end
