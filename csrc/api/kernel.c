@@ -192,11 +192,13 @@ static void add_definitions(lua_State *L) {
 #define TYPE(NAME, name, ctype) ks_set_integer(L, #name, KS_##NAME);
 #define SOURCE(NAME) ks_set_integer(L, #NAME, KS_FROM_##NAME);
 #define DEMAND(NAME) ks_set_integer(L, #NAME, KS_IS_##NAME);
+#define LIBM(name, result) ks_set_integer(L, #name, KS_LIBM_##name);
 #define TABLE(name, entries)                                                                       \
   lua_newtable(L);                                                                                 \
   entries lua_setfield(L, -2, name)
   TABLE("ops", KS_VM_OPS(OP));
   TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS));
+  TABLE("libm", KS_VM_LIBM(LIBM));
   TABLE("types", KS_TYPES(TYPE));
   TABLE("sources", KS_STEP_SOURCES(SOURCE));
   TABLE("demands", KS_STEP_DEMANDS(DEMAND));

@@ -253,7 +253,7 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
 
   KS_UNARY_MATHS(MATHS)
   KS_BINARY_MATHS(MATHS)
-  OP(FMOD) OP(FREM) OP(FPOW) OP(IDIV)
+  OP(FMOD) OP(FREM) OP(FPOW) OP(LIBM) OP(IDIV)
   CALL(IMOD, KS_LANES(ks_vm_maths))
   CALL(LOOKUP, KS_LANES(ks_vm_lookup))
   CALL(LOAD, KS_LANES(ks_vm_read))

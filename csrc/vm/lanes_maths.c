@@ -109,6 +109,20 @@ INLINE void divide_integers(wu *to, const wu *a, const wu *b, bool wants_rest) {
   }
 }
 
+static void call_libm(int which, ks_vm_register *to, const ks_vm_register *a,
+                      const ks_vm_register *b, uint64_t live) {
+#define LIBM_CASE(name, result)                                                                    \
+  case KS_LIBM_##name: to->f[lane] = (result); break;
+  KS_VM_EACH_LANE(lane, live) {
+    double x = a->f[lane], y = b->f[lane];
+    int exponent;
+    switch (which) {
+      KS_VM_LIBM(LIBM_CASE)
+    default: break;
+    }
+  }
+}
+
 void KS_LANES(ks_vm_maths)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   ks_vm_register *to = &worker->registers[at->operand[0]];
   const ks_vm_register *a = &worker->registers[at->operand[1]];
@@ -123,6 +137,7 @@ void KS_LANES(ks_vm_maths)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   case KS_OP_IMOD: divide_integers((wu *)to, (const wu *)a, (const wu *)SECOND, true); break;
   case KS_OP_FMOD: float_remainders(to, a, SECOND, LIVE(3), true); break;
   case KS_OP_FREM: float_remainders(to, a, SECOND, LIVE(3), false); break;
+  case KS_OP_LIBM: call_libm(at->operand[3], to, a, SECOND, LIVE(4)); break;
   case KS_OP_FPOW:
     KS_VM_EACH_LANE(lane, LIVE(3)) {
       double x = a->f[lane], y = SECOND->f[lane];

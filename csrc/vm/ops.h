@@ -106,6 +106,7 @@
   X(LOG10,    "Vvh",   60, "$1 = log($2, 10) where $3")                                            \
   X(ATAN2,    "Vvvh",  40, "$1 = atan($2, $3) where $4")                                           \
   X(POW,      "Vvvh",  99, "$1 = pow($2, $3) where $4")                                            \
+  X(LIBM,     "Vvvnh", 99, "$1 = libm function $4 of ($2, $3) where $5") /* KS_VM_LIBM */          \
   X(KEY,      "Vv",    3,  "$1 = key($2)") /* ks_maths_key */                                      \
   X(MIX,      "Vvv",   6,  "$1 = mix($2, $3)") /* ks_maths_mix */                                  \
                                                                                                    \
@@ -117,7 +118,16 @@
   X(IADDTO,   "avvh",  16, "$1$2] += $3 where $4, integers")                                       \
   X(FADDTO,   "avvh",  16, "$1$2] += $3 where $4")                                                 \
   X(APPEND,   "lvh",   8,  "append $2 to $1 where $3") /* faults when the list is full */
+
+// The functions that Lua keeps from 5.2 if it is built to, as Debian's is. X(name, of x and y)
+#define KS_VM_LIBM(X)                                                                              \
+  X(cosh, cosh(x)) X(sinh, sinh(x)) X(tanh, tanh(x)) X(log10, log10(x)) X(pow, pow(x, y))          \
+  X(ldexp, ldexp(x, (int32_t)(uint32_t)b->u[lane])) /* y is an integer */                          \
+  X(frexp, frexp(x, &exponent)) X(exponent, (frexp(x, &exponent), exponent))
 // clang-format on
+
+#define KS_VM_LIBM_CONSTANT(name, result) KS_LIBM_##name,
+enum { KS_VM_LIBM(KS_VM_LIBM_CONSTANT) };
 
 #define KS_VM_OP_CONSTANT(NAME, operands, cost, meaning) KS_OP_##NAME,
 typedef enum ks_vm_op { KS_VM_OPS(KS_VM_OP_CONSTANT) KS_OP_COUNT } ks_vm_op;

@@ -85,6 +85,28 @@ builtins[simMath.pow] = function(g, arguments)
   return value.float(g, g:op("POW", floats(g, arguments, 1), floats(g, arguments, 2)))
 end
 
+--- A function that only some builds of Lua have, and that stays the C library's.
+local function deprecated(name, build)
+  if math[name] then builtins[math[name]] = build end
+end
+
+local function libm(g, name, x, y) return g:op("LIBM", x, y or x, vm.libm[name]) end
+
+for _, name in ipairs({ "cosh", "sinh", "tanh", "log10", "pow", "ldexp" }) do
+  deprecated(name, function(g, arguments)
+    local x = floats(g, arguments, 1)
+    local y = name == "pow" and floats(g, arguments, 2)
+      or name == "ldexp" and number.bits(g, argument(g, arguments, 2))
+    return value.float(g, libm(g, name, x, y))
+  end)
+end
+
+deprecated("frexp", function(g, arguments)
+  local x = floats(g, arguments, 1)
+  local exponent = g:op("TOINT", libm(g, "exponent", x))
+  return { value.float(g, libm(g, "frexp", x)), value.int(g, exponent), count = 2 }
+end)
+
 -- ks_maths_random, a step at a time so that the steps with no per-unit key run once.
 builtins[simMath.random] = function(g, arguments)
   local hash = g:int(0)
@@ -260,7 +282,6 @@ local ADVICE = {
   print = "write what you want to see to a view, or use kernel.append, and print it after the run",
   insert = "use kernel.append on a kernel.list",
   unpack = "read the entries one by one",
-  pow = "use ^, or pow from game.sim.math",
   write = "write the fields through U.fields or U.mem",
   pcall = "test the condition with an if",
 }
