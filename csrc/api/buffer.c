@@ -33,7 +33,7 @@ static inline unsigned char *arg_bytes(lua_State *L, int64_t count) {
 // The count at `arg`, or all that follows `offset`.
 static int64_t arg_count_or_rest(lua_State *L, int arg, const ks_buffer *buffer, int64_t offset) {
   if (!lua_isnoneornil(L, arg)) return arg_amount(L, arg, "count");
-  return offset < 0 ? 0 : buffer->size - offset;
+  return offset < 0 || offset > buffer->size ? 0 : buffer->size - offset;
 }
 
 // Luau takes a string that spells a number wherever it takes a number.
