@@ -296,7 +296,8 @@ describe("U.new", function()
     local function caste(fields) return { castes = { fields } } end
     local one = { kind = 1, blocks = 1, size = 1 }
     raises("options must be a table", U.new, 5)
-    raises("unknown key nmae", U.new, { nmae = "x" })
+    raises("unknown key nmae: it takes name, castes", U.new, { nmae = "x" })
+    raises("it takes kind, blocks, size, spacing", U.new, caste({ count = 1 }))
     raises("name must be", U.new, { name = 5 })
     raises("castes must be a list", U.new, { castes = {} })
     raises("kind 1 twice", U.new, { castes = { one, one } })
@@ -305,5 +306,22 @@ describe("U.new", function()
     raises("castes[1].size must be", U.new, caste({ kind = 1, blocks = 1 }))
     raises("spacing must be", U.new, caste({ kind = 1, blocks = 1, size = 1, spacing = 0 / 0 }))
     raises("16777216", U.new, caste({ kind = 1, blocks = 1 << 24, size = 1 << 24 }))
+  end)
+end)
+
+describe("a function that is no method", function()
+  it("says so when it is called with a colon", function()
+    local World = require("game.sim.world")
+    for name, mistake in pairs({
+      allocBlock = function() U:allocBlock(1) end,
+      read = function() U:read(0) end,
+      scatter = function() U:scatter(1) end,
+      new = function() U:new({}) end,
+      create = function() buffer:create(1) end,
+    }) do
+      raises(("'%s' is no method: call it with a dot"):format(name), mistake)
+    end
+    raises("'new' is no method", function() World:new() end)
+    raises("slot must be", function() U.read(U) end)
   end)
 end)

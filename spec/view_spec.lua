@@ -32,6 +32,19 @@ describe("view", function()
     end
   end)
 
+  it("tells a script that takes it for a sequence, or for an object, what to write", function()
+    local v = view.new("u8", 2)
+    for _, mistake in ipairs({
+      function() for _ in ipairs(v) do v[0] = 1 end end,
+      function() v[0] = table.unpack(v) end,
+    }) do
+      assert.matches("^spec/view_spec.lua:%d+: view index 2", raises("use pairs", mistake))
+    end
+    local message = raises("out of bounds", function() return v[2] end)
+    assert.matches("^spec/view_spec.lua:%d+: .* from 0$", message)
+    raises("write view.fill(v, x)", function() v:fill(1) end)
+  end)
+
   it("keeps all 64 bits of an i64", function()
     local v = view.new("i64", 2)
     v[0], v[1] = math.maxinteger, -2 ^ 63

@@ -11,11 +11,22 @@ _Noreturn void ks_raise(lua_State *L, const char *format, ...) {
   __builtin_unreachable();
 }
 
+// Raises if the call is such as `U:read(0)`. Of the tables that hold C functions, only a world has
+// methods, and only a world has a metatable.
+static void refuse_colon(lua_State *L) {
+  lua_Debug call;
+  if (lua_istable(L, 1) && !lua_getmetatable(L, 1) && lua_getstack(L, 0, &call) &&
+      lua_getinfo(L, "nf", &call) && strcmp(call.namewhat, "method") == 0 &&
+      lua_getfield(L, 1, call.name) == LUA_TFUNCTION && lua_rawequal(L, -1, -2))
+    ks_raise(L, "'%s' is no method: call it with a dot, not a colon", call.name);
+}
+
 _Noreturn void ks_arg_fail(lua_State *L, int arg, const char *format, ...) {
   va_list values;
   va_start(values, format);
   const char *message = lua_pushvfstring(L, format, values);
   va_end(values);
+  if (arg == 1) refuse_colon(L);
   luaL_argerror(L, arg, message);
   __builtin_unreachable();
 }

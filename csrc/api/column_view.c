@@ -156,16 +156,6 @@ static const value_view *open_values(lua_State *L) {
   return view;
 }
 
-static int64_t value_row(lua_State *L, const value_view *view) {
-  lua_Integer row;
-  if (!ks_to_integer(L, 2, &row))
-    ks_raise(L, "view index must be an integer, got %s", ks_describe(L, 2));
-  if (row < 0 || row >= view->store->count)
-    ks_raise(L, "view index %I is out of bounds: the view has %I elements, from 0", row,
-             (lua_Integer)view->store->count);
-  return row;
-}
-
 static void push_value(lua_State *L, const value_view *view, int64_t row) {
   static const ks_shape boxed = {.form = KS_BOXED};
   ks_push_cells(L, HOLDER, &(ks_column){&boxed, (ks_array *)view->array}, row, 0);
@@ -173,13 +163,13 @@ static void push_value(lua_State *L, const value_view *view, int64_t row) {
 
 static int values_index(lua_State *L) {
   const value_view *view = open_values(L);
-  push_value(L, view, value_row(L, view));
+  push_value(L, view, ks_arg_index(L, view->store->count));
   return 1;
 }
 
 static int values_newindex(lua_State *L) {
   const value_view *view = open_values(L);
-  int64_t row = value_row(L, view);
+  int64_t row = ks_arg_index(L, view->store->count);
   ks_boxes_reserve(L, HOLDER, 1);
   ks_unbox(L, HOLDER, view->array, row, 1);
   ks_array_set(view->array, row, ks_box(L, HOLDER, 3));

@@ -88,6 +88,15 @@ static inline ks_view *ks_arg_list(lua_State *L, int arg) {
   return list;
 }
 
+// The key of an __index or a __newindex on `count` elements. Only core.so has these.
+_Noreturn void ks_refuse_index(lua_State *L, int64_t count);
+
+static inline int64_t ks_arg_index(lua_State *L, int64_t count) {
+  lua_Integer index;
+  if (!ks_to_integer(L, 2, &index) || index < 0 || index >= count) ks_refuse_index(L, count);
+  return index;
+}
+
 static inline void ks_push_element(lua_State *L, const void *from, ks_type type) {
   if (ks_type_is_float(type))
     lua_pushnumber(L, ks_load_number(from, type));

@@ -9,14 +9,28 @@ static inline ks_view *self(lua_State *L) {
   return view;
 }
 
-static inline unsigned char *element(lua_State *L, const ks_view *view) {
+_Noreturn void ks_refuse_index(lua_State *L, int64_t count) {
   lua_Integer index;
   if (!ks_to_integer(L, 2, &index))
-    ks_raise(L, "view index must be an integer, got %s", ks_describe(L, 2));
-  if (index < 0 || index >= view->span.count)
-    ks_raise(L, "view index %I is out of bounds: the view has %I elements, from 0", index,
-             (lua_Integer)view->span.count);
-  return ks_span_at(&view->span, index);
+    ks_raise(L, "view index must be an integer, got %s%s", ks_describe(L, 2),
+             lua_type(L, 2) == LUA_TSTRING ? "; a view has no methods but a list's clear: write "
+                                             "view.fill(v, x) or kernel.append(list, x)"
+                                           : "");
+  // A C function that indexes a view takes it for a sequence. The mistake is in that one's caller.
+  lua_Debug caller;
+  bool by_library =
+      lua_getstack(L, 1, &caller) && lua_getinfo(L, "S", &caller) && strcmp(caller.what, "C") == 0;
+  luaL_where(L, by_library ? 2 : 1);
+  lua_pushfstring(L, "view index %I is out of bounds: the view has %I elements, from 0%s", index,
+                  (lua_Integer)count,
+                  by_library ? "; ipairs and table.* count from 1: use pairs" : "");
+  lua_concat(L, 2);
+  lua_error(L);
+  __builtin_unreachable();
+}
+
+static inline unsigned char *element(lua_State *L, const ks_view *view) {
+  return ks_span_at(&view->span, ks_arg_index(L, view->span.count));
 }
 
 static int list_clear(lua_State *L) {

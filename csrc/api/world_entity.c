@@ -49,8 +49,10 @@ static ks_span arg_ids(lua_State *L) {
     return ids;
   }
   const ks_view *view = luaL_testudata(L, 2, KS_VIEW);
-  if (!view || view->span.type != KS_I64)
-    ks_arg_refuse(L, 2, "list", "an array of entities, or a kernel.list or a view of i64");
+  if (!view) ks_arg_refuse(L, 2, "list", "an array of entities, or a kernel.list or a view of i64");
+  if (view->span.type != KS_I64)
+    ks_arg_fail(L, 2, "list must be of i64, to hold entities, but is of %s",
+                ks_type_name(view->span.type));
   if (!view->lease) return view->span;
   for (ks_span ids = {0};; ids = push_ids(L, view->span.count)) { // a column, perhaps of this world
     if (ks_arg_view(L, 2, "list")->span.count == ids.count) {

@@ -8,6 +8,7 @@ local view = require("game.sim.view")
 
 local VARIANTS = 8
 local FILES, RANKS = 20, 5
+local NO_METHOD = "'%s' is no method: call it with a dot, not a colon"
 
 ---@class kessrel.Offsets
 ---@field count integer places in one group
@@ -45,11 +46,16 @@ end
 
 ---@param path string
 ---@param value any
----@param known table<string, true>
-local function checkKeys(path, value, known)
+---@param keys string[]
+local function checkKeys(path, value, keys)
   if type(value) ~= "table" then refuse(path, "a table", value) end
+  local known = {}
+  for _, key in ipairs(keys) do known[key] = true end
   for key in pairs(value) do
-    if not known[key] then error(("%s has an unknown key %s"):format(path, tostring(key)), 0) end
+    if not known[key] then
+      error(("%s has an unknown key %s: it takes %s"):format(path, tostring(key),
+        table.concat(keys, ", ")), 0)
+    end
   end
 end
 
@@ -70,7 +76,7 @@ end
 ---@param caste any
 ---@return kessrel.Caste
 local function checkCaste(path, caste)
-  checkKeys(path, caste, { kind = true, blocks = true, size = true, spacing = true })
+  checkKeys(path, caste, { "kind", "blocks", "size", "spacing" })
   local spacing = caste.spacing == nil and 1 or caste.spacing
   if not (math.type(spacing) and spacing >= 1e-6 and spacing <= 1e6) then
     refuse(path .. ".spacing", "a number from 1e-6 to 1e6", spacing)
@@ -87,7 +93,7 @@ end
 ---@param options any
 ---@return string?, kessrel.Caste[]
 local function checkOptions(options)
-  checkKeys("options", options, { name = true, castes = true })
+  checkKeys("options", options, { "name", "castes" })
   local name, given = options.name, options.castes
   if name ~= nil and (type(name) ~= "string" or name == "") then
     refuse("name", "a string that is not empty", name)
@@ -185,7 +191,9 @@ local function create(name, castes)
   ---@return kessrel.Offsets
   function U.scatter(kind, variant)
     local caste = byKind[kind]
-    if not caste then
+    if rawequal(kind, U) then
+      error(NO_METHOD:format("scatter"), 2)
+    elseif not caste then
       error("U.scatter: kind must be the kind of one of the table's castes", 2)
     elseif variant ~= nil and not (math.type(variant) and math.tointeger(variant)) then
       error("U.scatter: variant must be an integer", 2)
@@ -225,6 +233,7 @@ end
 ---@param options? kessrel.UnitOptions
 ---@return kessrel.Units
 function new(options)
+  if type(options) == "table" and rawget(options, "new") then error(NO_METHOD:format("new"), 2) end
   local ok, name, castes = pcall(checkOptions, options == nil and {} or options)
   if not ok then error("U.new: " .. tostring(name), 2) end
   if not name then return create(nil, castes) end
