@@ -73,7 +73,8 @@ INLINE void load_block(wu *to, const unsigned char *from, int64_t step, ks_type 
   EACH_VECTOR(k) to[k] = load_vector(from + step * WIDTH * k, step, type);
 }
 
-INLINE wd one_nan(wd x) { return (wd)wide_pick(x == x, (wu)x, wide_u(KS_NAN_F64)); }
+INLINE wi not_nan(wd x) { return x <= INFINITY; }
+INLINE wd one_nan(wd x) { return (wd)wide_pick(not_nan(x), (wu)x, wide_u(KS_NAN_F64)); }
 
 // Lanes that are masked off get their own bytes back. No other iteration can see that: the
 // judgement of independence took the access to be made by every one.
@@ -99,7 +100,7 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
     }
     // The sum is NaN if any lane is, and only then are the lanes stored again with the one NaN.
     wd sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    if (!wide_all(sum == sum))
+    if (!wide_all(not_nan(sum)))
       KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, type, from, lane);
   } else if (ks_type_size(type) == 8 && step == 8) {
     EACH_VECTOR(k) {
