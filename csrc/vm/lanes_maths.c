@@ -2,7 +2,7 @@
 #include "base/maths.h"
 #include "vm/wide.h"
 
-// SLEEF 3.5 has no avx2 form of the `cinz` family. Its avx, sse2 and purec forms give equal bits.
+// SLEEF 3.5 has no avx2 form of the `cinz` family. base/maths.h says which forms give equal bits.
 #if defined(KS_LANES_AVX2)
 #define WIDE_UNARY(name, accuracy, x) Sleef_cinz_##name##d4_##accuracy##avx(x)
 #define WIDE_BINARY(name, accuracy, x, y) Sleef_cinz_##name##d4_##accuracy##avx(x, y)

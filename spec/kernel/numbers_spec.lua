@@ -78,6 +78,14 @@ describe("a kernel's numbers", function()
     end
   end)
 
+  it("have game.sim.math's bits where reducing the argument is nearly a tie", function()
+    local x = kernels.viewOf("f64",
+      { 0x1.04d6cec4dcafap-51, 0x1.921fb54442d19p-1, 0x1.62e42fefa39f1p-2 })
+    for _, name in ipairs({ "cos", "tan", "exp" }) do
+      kernels.agrees(6, function(i) return simMath[name](i < 3 and x[i] or -x[i - 3]) end)
+    end
+  end)
+
   it("keep an integer on one path and a float on another apart, where that shows", function()
     kernels.agrees(70, function(i)
       local x = i % 2 == 0 and 0 or 0.0
