@@ -76,8 +76,8 @@ describe("dropping one in a loop keeps the process small:", function()
   -- Each is 4 MB or more, so that to keep them would take twice what is allowed.
   local LOOP, MOST = "for _ = 1, 40 do make(250000) end", 80
 
-  local function staysSmall(start)
-    local growth = hosts.growth(start .. " make(1024)", LOOP)
+  local function staysSmall(start, loop)
+    local growth = hosts.growth(start .. " make(1024)", loop or LOOP)
     assert.is_true(growth < MOST, growth .. " MB")
   end
 
@@ -87,6 +87,13 @@ describe("dropping one in a loop keeps the process small:", function()
 
   it("a GPU buffer #gl", function() staysSmall(withMaker("gpu.buffer(nil, n * 32)", 0)) end)
   it("a canvas #gl", function() staysSmall(withMaker("gpu.canvas(n // 250, 1000)", 0)) end)
+
+  for _, mode in ipairs({ "generational", "incremental" }) do
+    it("a GPU buffer that was first kept for a while, in " .. mode .. " mode #gl", function()
+      staysSmall(withMaker("return gpu.buffer(nil, n * 16)", 0), ("collectgarbage(%q)"):format(mode)
+        .. " local recent = {} for k = 1, 80 do recent[k % 4] = make(250000) end")
+    end)
+  end
 
   it("a crowd with its table #gl", function()
     staysSmall(withMaker([[

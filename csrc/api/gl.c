@@ -2,10 +2,12 @@
 #include "api/gl.h"
 
 #define CONTEXT "game.sim.gl.context"
+#define LEAST_CHARGE (32 << 20) // for which a full collection is worth its time
 
 typedef struct holder {
   ks_gl_context context;
-  bool closed; // the state is closing, and a user's finaliser must make no new context
+  int64_t charged; // the bytes of video memory taken since the last full collection of ours
+  bool closed;     // the state is closing, and a user's finaliser must make no new context
 } holder;
 
 static holder *get_holder(lua_State *L) {
@@ -49,7 +51,17 @@ void ks_need_object(lua_State *L, int arg, const char *name, const ks_gl_object 
 }
 
 void ks_charge_collector(lua_State *L, int64_t bytes) {
-  if (bytes >= 1024 && lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024));
+  holder *held = get_holder(L);
+  held->charged += bytes;
+  if (bytes < 1024 || lua_gc(L, LUA_GCISRUNNING) != 1) return;
+  // In generational mode no step looks at an old object until Lua's own heap has doubled, which
+  // video memory never makes it do.
+  if (held->charged > LEAST_CHARGE && held->charged / 1024 > lua_gc(L, LUA_GCCOUNT)) {
+    held->charged = 0;
+    lua_gc(L, LUA_GCCOLLECT);
+  } else {
+    lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024));
+  }
 }
 
 void ks_define_gl_type(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFunction close,

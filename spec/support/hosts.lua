@@ -35,12 +35,14 @@ function hosts.shortOfMemory(source)
 end
 
 -- The megabytes by which `loop` raises the most that its process has had in memory, after `start`.
+-- Large blocks get pages of their own, so that the holes between them do not count.
 function hosts.growth(start, loop)
+  local settings = ASAN .. " MALLOC_MMAP_THRESHOLD_=1000000"
   return tonumber(output(helpers.runLua(PATH .. [[
     local function peak()
       local status <close> = io.open("/proc/self/status")
       return status:read("a"):match("VmHWM:%s*(%d+)") / 1024
-    end ]] .. start .. " local before = peak() " .. loop .. " print(peak() - before)", ASAN)))
+    end ]] .. start .. " local before = peak() " .. loop .. " print(peak() - before)", settings)))
 end
 
 return hosts
