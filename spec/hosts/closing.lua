@@ -15,9 +15,15 @@ local w, g = World.new({ capacity = 2 * COUNT }), grid.new(2)
 local X, nearest = w:component("X", "f32"), view.new("i32", COUNT)
 local line = kernel.new(function(i, x) x[i] = i + i // 2 end)
 
+-- The system goes on counting a thread for a moment after it is joined.
 local function threads()
-  local status <close> = io.open("/proc/self/status")
-  return status:read("a"):match("Threads:%s*(%d+)")
+  local deadline = os.time() + 3
+  local count
+  repeat
+    local status <close> = io.open("/proc/self/status")
+    count = tonumber(status:read("a"):match("Threads:%s*(%d+)"))
+  until count <= 4 or os.time() > deadline
+  return count
 end
 
 function lastWords(when)
