@@ -1,10 +1,6 @@
 local Desktop = require("spec.support.desktop")
+local built = require("spec.support.hosts").built
 local helpers = require("spec.support.helpers")
-
-local function built(name)
-  local core = assert(package.searchpath("game.sim.core", package.cpath))
-  return helpers.quote((core:gsub("game/sim/core.so$", name)))
-end
 
 describe("examples/host.c #gl", function()
   local desktop
