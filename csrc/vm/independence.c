@@ -53,9 +53,12 @@ static footprint claimed(const ks_vm_port *port, int64_t first, int64_t last) {
   return print;
 }
 
-static bool never_meet(const footprint *a, const footprint *b) {
-  if (most(a->start, b->start) >= least(a->end, b->end)) return true;
-  // Different fields of the same records.
+static bool lie_apart(const footprint *a, const footprint *b) {
+  return most(a->start, b->start) >= least(a->end, b->end);
+}
+
+// As different fields of the same records do.
+static bool interleave(const footprint *a, const footprint *b) {
   int64_t period = a->period == b->period ? a->period : gcd(a->period, b->period);
   if (period < a->size + b->size) return false;
   int64_t gap = (b->phase - a->phase) % period;
@@ -79,17 +82,19 @@ static bool independent(ks_vm_port *a, ks_vm_port *b, int64_t first, int64_t cou
   // Effects of one kind apply in order, so they may meet.
   if (a->role >= KS_VM_ADD && a->role == b->role) return true;
   footprint ours = anywhere(a), theirs = anywhere(b);
-  if (never_meet(&ours, &theirs)) return true;
+  if (lie_apart(&ours, &theirs) || interleave(&ours, &theirs)) return true;
   a->policed = b->policed = true;
   ours = claimed(a, first, first + count - 1);
   theirs = claimed(b, first, first + count - 1);
-  return never_meet(&ours, &theirs) || meet_only_in_step(&ours, &theirs, count);
+  if (lie_apart(&ours, &theirs) || meet_only_in_step(&ours, &theirs, count)) return true;
+  a->periodic = b->periodic = true;
+  return interleave(&ours, &theirs);
 }
 
 ks_vm_outcome ks_vm_judge(ks_vm_job *job, int64_t first, int64_t count) {
   ks_vm_port *ports = job->ports;
   uint32_t total = job->program.size.accesses;
-  for (uint32_t k = 0; k < total; k++) ports[k].policed = false;
+  for (uint32_t k = 0; k < total; k++) ports[k].policed = ports[k].periodic = false;
   for (uint32_t a = 0; a < total; a++) {
     if (ports[a].role == KS_VM_READ || !ports[a].enabled) continue;
     for (uint32_t b = 0; b < total; b++) {

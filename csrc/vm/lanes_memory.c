@@ -122,7 +122,7 @@ INLINE bool keeps_claims(const ks_vm_port *port, int64_t index, int64_t i) {
   int64_t rest = index - port->scale * i; // under 2^63: the index is in bounds
   if (rest < port->low || rest > port->high) return false;
   int64_t modulus = port->modulus;
-  if (modulus <= 1) return true;
+  if (!port->periodic || modulus <= 1) return true;
   if ((modulus & (modulus - 1)) == 0)
     return (((uint64_t)rest - (uint64_t)port->residue) & (uint64_t)(modulus - 1)) == 0;
   return (rest - port->residue % modulus) % modulus == 0;

@@ -43,7 +43,8 @@ typedef struct ks_vm_port {
   int64_t scale, low, high, modulus, residue;
   uint8_t role;
   bool enabled;
-  bool policed; // independence rests on the claims, so a computed index is held to them
+  bool policed;  // independence rests on `low` and `high`, so an index is held to them
+  bool periodic; // and likewise on `modulus` and `residue`
 } ks_vm_port;
 
 // Registers and logs, kept from run to run. It starts as NULL, and serves one run at a time.

@@ -88,6 +88,10 @@ describe("independent iterations are not refused:", function()
       local c = 0
       while c < 8 and c < target[i] do all[i * 8 + c], c = c, c + 1 end
     end,
+    ["a place in its record from a hash"] =
+      function(i) all[i * 8 + (i ~ 0x7fffffffffffff00) * 3 % 6] = 1 end,
+    ["a place in its record from a half"] =
+      function(i) all[i * 8 + math.max(0, math.min(target[i] / 2, 3)) * 2] = x[i] end,
     ["records from the end"] = function(i) x[199 - i] = i end,
     ["views that swap by the run"] = function(i, tick)
       local from, to = x, state

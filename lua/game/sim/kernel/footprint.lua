@@ -156,7 +156,9 @@ function RULES.IMOD(survey, node, of)
   local g = survey.g
   if node[2].variance > g.PER_RUN then return nil end
   local a, by, zero, one = survey:flatten(of(1)), of(2), g:int(0), g:int(1)
-  local modulus = by.modulus == 0 and by.low.value and gcd(a.modulus, by.low.value)
+  -- A hash wraps before it is reduced, and is then no multiple of what it was multiplied by.
+  local mayWrap = node[1].lo == math.mininteger
+  local modulus = not mayWrap and by.modulus == 0 and by.low.value and gcd(a.modulus, by.low.value)
   return survey:make(0, survey:pair("IMIN", zero, survey:pair("IADD", by.low, one)),
     survey:pair("IMAX", zero, survey:pair("ISUB", by.high, one)), modulus, a.residue)
 end
