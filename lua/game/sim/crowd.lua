@@ -38,7 +38,7 @@ end
 ---@return kessrel.Passes
 local function passesOf(self, call)
   checkSelf(self, call)
-  return self.passes or error(call .. ": the crowd is closed", 0)
+  return self.passes or error(call .. ": the crowd is closed", check.caller())
 end
 
 ---@param options any
@@ -49,7 +49,7 @@ local function checkOptions(options)
   light = camera.direction(light == nil and LIGHT
     or check.numbers("crowd:draw: light", light, 3, -1e9, 1e9))
   if not light or light[2] < 0.1 then
-    error("crowd:draw: light must point at least 6 degrees above the horizon", 0)
+    error("crowd:draw: light must point at least 6 degrees above the horizon", check.caller())
   end
   detail = detail == nil and 1 or check.number("crowd:draw: detail", detail, 1e-3, 1e3)
   if shadows ~= nil and type(shadows) ~= "boolean" then
@@ -66,7 +66,7 @@ function Crowd:draw(given, options)
   local light, detail, shadows = checkOptions(options == nil and {} or options)
   local width, height = gl.viewport()
   if not width then
-    error("crowd:draw: no framebuffer is bound; draw inside gpu.canvas(...):render", 0)
+    error("crowd:draw: no framebuffer is bound; draw inside gpu.canvas(...):render", check.caller())
   end
   local matrix = camera.matrix(given, math.max(width, 1) / math.max(height, 1))
   passes:draw({

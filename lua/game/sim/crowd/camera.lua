@@ -47,10 +47,12 @@ function camera.axes(given)
   local eye, target = point(given, "eye"), point(given, "target", { 0, 0, 0 })
   local forward, distance =
     camera.direction({ target[1] - eye[1], target[2] - eye[2], target[3] - eye[3] })
-  if not forward then error("crowd:draw: camera.eye must differ from camera.target", 0) end
+  if not forward then
+    error("crowd:draw: camera.eye must differ from camera.target", check.caller())
+  end
   local right = camera.direction(cross(forward, point(given, "up", { 0, 1, 0 })))
   if not right and given.up then
-    error("crowd:draw: camera.up must point across the line from eye to target", 0)
+    error("crowd:draw: camera.up must point across the line from eye to target", check.caller())
   end
   right = right or { 1, 0, 0 } -- straight down, with -Z at the top of the picture
   return eye, right, cross(right, forward), forward, distance
@@ -93,7 +95,9 @@ function camera.planes(matrix)
     local row, sign, plane = 1 + side // 2, 1 - side % 2 * 2, {}
     for at = 4, 16, 4 do plane[at // 4] = matrix[at] + sign * matrix[at - 4 + row] end
     local found, length = camera.direction(plane)
-    if not found then error("crowd:draw: camera.matrix must be a projection, and is flat", 0) end
+    if not found then
+      error("crowd:draw: camera.matrix must be a projection, and is flat", check.caller())
+    end
     for column = 1, 4 do planes[4 * side + column] = plane[column] / length end
   end
   return planes

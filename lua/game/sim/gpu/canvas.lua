@@ -26,7 +26,7 @@ end
 ---@return any
 local function nativeOf(self)
   checkSelf(self)
-  return self.native or error("canvas: the canvas is closed", 0)
+  return self.native or error("canvas: the canvas is closed", check.caller())
 end
 
 --- Clears the canvas and calls `draw` with it bound. Then it binds again whatever was bound.
@@ -51,7 +51,7 @@ function Canvas:pixels() return nativeOf(self):pixels() end
 ---@param path string
 function Canvas:save(path)
   local saved, message = nativeOf(self):save(check.text("canvas:save: path", path))
-  if not saved then error("cannot write the picture " .. message, 0) end
+  if not saved then error("cannot write the picture " .. message, check.caller()) end
 end
 
 --- Frees the video memory now. Safe to repeat.

@@ -3,6 +3,22 @@
 
 local check = {}
 
+local LIBRARY = debug.getinfo(1, "S").source:match("^(.*)gpu/check%.lua$") or "@"
+
+--- The level for `error` of the script that called gpu or crowd. A call from another part of
+--- Kessrel, such as the command, gets 0, which adds no line.
+---@return integer
+function check.caller()
+  local level = 1
+  while true do
+    local frame = debug.getinfo(level + 1, "S")
+    if not frame or frame.source:sub(1, #LIBRARY) ~= LIBRARY then return level end
+    local file = frame.source:sub(#LIBRARY + 1)
+    if not (file:find("^gpu") or file:find("^crowd")) then return 0 end
+    level = level + 1
+  end
+end
+
 ---@param path string the call and the argument, such as "gpu.buffer: size"
 ---@param rule string
 ---@param value any
@@ -15,7 +31,7 @@ function check.refuse(path, rule, value)
   elseif got == "table" and rawlen(value) > 0 then
     got = ("a list of %d"):format(rawlen(value))
   end
-  error(("%s must be %s, got %s"):format(path, rule, got), 0)
+  error(("%s must be %s, got %s"):format(path, rule, got), check.caller())
 end
 
 ---@param path string
@@ -50,7 +66,7 @@ end
 function check.text(path, value)
   if type(value) ~= "string" then check.refuse(path, "a string", value) end
   if value:find("\0", 1, true) then
-    error(path .. " must hold no zero byte (is it UTF-16, not UTF-8?)", 0)
+    error(path .. " must hold no zero byte (is it UTF-16, not UTF-8?)", check.caller())
   end
   return value
 end
@@ -84,7 +100,13 @@ end
 function check.keys(path, value, known)
   if type(value) ~= "table" then check.refuse(path, "a table", value) end
   for key in pairs(value) do
-    if not known[key] then error(("%s has an unknown key %s"):format(path, tostring(key)), 0) end
+    if not known[key] then
+      local names = {}
+      for name in pairs(known) do names[#names + 1] = type(name) == "string" and name or nil end
+      table.sort(names)
+      error(("%s has an unknown key %s: it takes %s")
+        :format(path, tostring(key), table.concat(names, ", ")), check.caller())
+    end
   end
 end
 

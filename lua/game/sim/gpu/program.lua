@@ -124,7 +124,7 @@ local function checkRange(self, block, value)
   if not gl.isBuffer(buffer) then
     check.refuse(path, "a GPU buffer, or { buffer, offset, size }", buffer)
   elseif not buffer:valid() then
-    error(path .. " has a buffer that is closed, or was lost with its context", 0)
+    error(path .. " has a buffer that is closed, or was lost with its context", check.caller())
   end
   local offset, size = 0, buffer.size
   if ranged then
@@ -136,14 +136,16 @@ local function checkRange(self, block, value)
   end
 
   if block.recordStride and block.recordStride ~= buffer.stride then
-    error(("%s has records of %d bytes in GLSL, but its buffer %s"):format(path, block.recordStride,
+    error(("%s has records of %d bytes in GLSL, but its buffer %s"):format(
+      path, block.recordStride,
       buffer.stride and ("has a stride of %d: pad one to match the other"):format(buffer.stride)
-        or "was made with no stride: give gpu.buffer the bytes of one record"), 0)
+        or "was made with no stride: give gpu.buffer the bytes of one record"), check.caller())
   elseif size > self.blockSize then
     error(("%s is given %d bytes, and this driver allows %d: pass { buffer, offset, size }")
-      :format(path, size, self.blockSize), 0)
+      :format(path, size, self.blockSize), check.caller())
   elseif size <= block.offset then
-    error(("%s has a member at byte %d, but is given %d bytes"):format(path, block.offset, size), 0)
+    error(("%s has a member at byte %d, but is given %d bytes")
+      :format(path, block.offset, size), check.caller())
   end
   return buffer, offset, size
 end
@@ -157,7 +159,8 @@ local function prepare(self, inputs)
   -- A driver drops what the shader never uses, so only a name that is nowhere in it is a mistake.
   for key in pairs(inputs) do
     if type(key) ~= "string" or not self.words[key:match("^[%w_]*")] then
-      error(("program:run: %s has no uniform or block named %s"):format(self.name, key), 0)
+      error(("program:run: %s has no uniform or block named %s"):format(self.name, key),
+        check.caller())
     end
   end
   local ranges = {}
@@ -179,7 +182,7 @@ end
 ---@param self kessrel.Program
 local function revive(self)
   checkSelf(self)
-  if not self.native then error("program:run: the program is closed", 0) end
+  if not self.native then error("program:run: the program is closed", check.caller()) end
   if not self.native:valid() then compile(self) end
 end
 
