@@ -22,4 +22,5 @@ lint-shaders: all
 pictures: all
 	@tools/setup pictures
 	$(CHECKOUT) $(LUA) tools/pictures.lua
+	$(CHECKOUT) $(LUA) examples/horde.lua docs/images/horde.png
 	pngquant --force --ext .png --speed 1 --floyd=0.5 docs/images/*.png
