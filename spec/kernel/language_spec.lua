@@ -89,6 +89,16 @@ describe("a kernel", function()
     end)
   end)
 
+  it("keeps what a long ipairs loop assigns, when lists end at different trips", function()
+    local LISTS = { {}, { 7 }, {} }
+    for k = 1, 40 do LISTS[3][k] = k / 2 end
+    agrees(70, function(i)
+      local last = -1
+      for _, each in ipairs(LISTS[i % 3 + 1]) do last = each end
+      return last
+    end)
+  end)
+
   it("goes back with goto", function()
     agrees(70, function(i)
       local a, b = 0, 1

@@ -84,7 +84,8 @@ function For:iterate(entry, starts, kind, bounds, advance)
   self:finish(entry, g:except(entry.mask, starts), self.exits)
   entry = state.fork(self.frame, entry, g:both(entry.mask, starts))
   if entry.mask == g.NONE then return end
-  local left = loops.run(g, self.frame, self.first, entry, "for" .. kind, function(top)
+  -- Lanes may leave at the top of a trip, so the loop carries all that is needed at its bottom.
+  local left = loops.run(g, self.frame, self.last + 1, entry, "for" .. kind, function(top)
     local counter, exits = loops.phi(g, bounds.init, math.max(bounds.step.variance, g.PER_BLOCK)),
       {}
     counter.limit, counter.step = bounds.limit, bounds.step

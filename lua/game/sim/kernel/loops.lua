@@ -210,8 +210,8 @@ local function attempt(g, frame, pc, entry, hints, trip)
   return loop
 end
 
---- Builds a loop that the lanes of `entry` come into at `pc`. trip(state) walks the body once, and
---- gives the state that goes round again, if any, and those that leave.
+--- Builds a loop for the lanes of `entry`, which carries the registers needed at `pc`. trip(state)
+--- walks the body once, and gives the state that goes round again, if any, and those that leave.
 ---@param g kessrel.Graph
 ---@param frame kessrel.Frame
 ---@param pc integer
