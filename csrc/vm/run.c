@@ -9,14 +9,17 @@
 #define LEAST_TASK_WORK 1000
 #define TASKS_PER_THREAD 16
 #define MAX_TASKS (KS_MAX_THREADS * TASKS_PER_THREAD)
-// Threads' effects wait in logs until a round ends, so this bounds the logs.
+// Threads' effects wait in logs until a round ends. A worker whose log is full leaves its blocks to
+// the caller, which then has the applying of effects to do anyway.
 #define ROUND_WITH_EFFECTS (1 << 16)
+#define FULL_LOG (1 << 19)
 #define KEPT_EFFECTS (1 << 17)
 
 typedef struct task_result {
   ks_vm_outcome outcome;
   const ks_vm_log *log;
   size_t from, to;
+  int64_t rest, end; // the indices that it left
 } task_result;
 
 struct ks_vm_machine {
@@ -116,14 +119,15 @@ static ks_vm_outcome prepare(ks_vm_job *job, const ks_vm_worker *worker, int64_t
   return outcome;
 }
 
-// Stops after the first block that faults. A worker that is alone applies its effects as it goes.
-static void run_blocks(ks_vm_worker *worker, int64_t first, int64_t end, ks_isa isa, bool alone) {
+// Stops after the first block that faults, and gives the first index that it did not run. A worker
+// that is alone applies its effects as it goes.
+static int64_t run_blocks(ks_vm_worker *worker, int64_t base, int64_t end, ks_isa isa, bool alone) {
   const ks_vm_job *job = worker->job;
   const ks_vm_header *size = &job->program.size;
   ks_vm_log *log = &worker->log;
   worker->outcome.status = KS_VM_DONE;
-  for (int64_t base = first; base < end && worker->outcome.status == KS_VM_DONE;
-       base += KS_VM_LANES) {
+  for (; base < end && worker->outcome.status == KS_VM_DONE; base += KS_VM_LANES) {
+    if (!alone && log->count >= FULL_LOG) break;
     worker->base = base;
     worker->alive = end - base < KS_VM_LANES ? (UINT64_C(1) << (end - base)) - 1 : KS_VM_ALL;
     log->block = log->count;
@@ -135,11 +139,12 @@ static void run_blocks(ks_vm_worker *worker, int64_t first, int64_t end, ks_isa 
       KS_LANES_FOR(isa, ks_vm_execute)(worker, size->fallback);
     }
     if (log->batches > 1) ks_vm_order_effects(worker);
-    if (alone && log->count > 0) {
-      ks_vm_apply_effects(job, log, 0, log->count, &worker->outcome);
-      log->count = 0;
+    if (alone && log->count > log->block) {
+      ks_vm_apply_effects(job, log, log->block, log->count, &worker->outcome);
+      log->count = log->block;
     }
   }
+  return base;
 }
 
 typedef struct shared_round {
@@ -156,9 +161,10 @@ static void run_task(void *context, int task, int self) {
   if (!worker->ready) run_prologue(worker, round->isa);
   int64_t first = round->first + task * round->task_size, end = first + round->task_size;
   size_t from = worker->log.count;
-  run_blocks(worker, first, end < round->end ? end : round->end, round->isa, false);
+  if (end > round->end) end = round->end;
+  int64_t rest = run_blocks(worker, first, end, round->isa, false);
   round->machine->results[task] =
-      (task_result){worker->outcome, &worker->log, from, worker->log.count};
+      (task_result){worker->outcome, &worker->log, from, worker->log.count, rest, end};
   if (worker->outcome.status != KS_VM_DONE)
     atomic_store_explicit(&round->faulted, task, memory_order_relaxed);
 }
@@ -180,6 +186,9 @@ static ks_vm_outcome run_round(const ks_vm_job *job, int64_t first, int64_t end,
     const task_result *result = &round.machine->results[task];
     outcome = result->outcome;
     ks_vm_apply_effects(job, result->log, result->from, result->to, &outcome);
+    if (outcome.status != KS_VM_DONE || result->rest >= result->end) continue;
+    run_blocks(round.machine->workers, result->rest, result->end, setting.isa, true);
+    outcome = round.machine->workers->outcome;
   }
   for (int k = 0; k < threads; k++) round.machine->workers[k].log.count = 0;
   return outcome;

@@ -40,6 +40,27 @@ describe("threads", function()
     assert.near(N / 10, #picked, 500)
   end)
 
+  it("do not hold all the effects of a run that has very many", function()
+    local function peak()
+      return tonumber(helpers.readFile("/proc/self/status"):match("VmHWM:%s*(%d+)"))
+    end
+    local sums = view.new("f32", 250)
+    local k = kernel.new(function(i)
+      for n = 0, 249 do kernel.add(sums, n, i + 0.5) end
+    end)
+    local function run()
+      view.fill(sums, 0)
+      k:run(0, 65536)
+      return kernels.bytes(sums)
+    end
+    local expected = run()
+    helpers.writeFile("/proc/self/clear_refs", "5") -- the peak starts again from here
+    local before = peak()
+    kernel.setThreads(2)
+    assert.is_true(expected == run())
+    assert.is_true(peak() - before < 150 * 1024, "they take 250 MB in all")
+  end)
+
   it("do not change which fault is reported", function()
     local x, list = view.new("f32", N), kernel.list("i32", 30000)
     local k = kernel.new(function(i, from)

@@ -8,7 +8,7 @@ local flow = require("game.sim.kernel.flow")
 local report = require("game.sim.kernel.report")
 
 -- A kernel keeps a program for each set of types, flags and functions that it has been run with.
-local MAX_PROGRAMS = 16
+local MAX_PROGRAMS = 64
 
 --- A view whose length grows, from 0 up to its capacity.
 ---@class kessrel.KernelList: kessrel.View
@@ -79,6 +79,7 @@ end
 ---@param fn fun(i: integer, ...: any): ...
 ---@return kessrel.Kernel
 function kernel.new(fn)
+  if rawequal(fn, kernel) then error("call kernel.new with a dot, not a colon", 2) end
   if type(fn) ~= "function" or debug.getinfo(fn, "S").what == "C" then
     local got = type(fn) == "function" and "a C function" or type(fn)
     error("bad argument #1 to 'new' (fn must be a Lua function, got " .. got .. ")", 2)
