@@ -87,7 +87,9 @@ describe("a GPU buffer #gl", function()
   it("counts for the collector, so dropped ones do not pile up", function()
     local alive = setmetatable({}, { __mode = "k" })
     collectgarbage()
-    local size = math.ceil(collectgarbage("count")) * 1024 -- each as large as all of Lua's heap
+    -- Each is as large as all of Lua's heap. They also outweigh the pause that the collector takes
+    -- after it has freed much, as it may just have done.
+    local size = math.max(math.ceil(collectgarbage("count")) * 1024, 16 << 20)
     for _ = 1, 16 do alive[gpu.buffer(nil, math.min(size, 1 << 26))] = true end
     local count = 0
     for _ in pairs(alive) do count = count + 1 end
