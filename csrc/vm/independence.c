@@ -77,10 +77,14 @@ static bool meet_only_in_step(const footprint *a, const footprint *b, int64_t co
   return lowest > highest || (lowest == 0 && highest == 0);
 }
 
-static bool independent(ks_vm_port *a, ks_vm_port *b, int64_t first, int64_t count) {
+static bool independent(ks_vm_job *job, ks_vm_port *a, ks_vm_port *b, int64_t first,
+                        int64_t count) {
   if (address(a) >= address(b) + b->extent || address(b) >= address(a) + a->extent) return true;
   // Effects of one kind apply in order, so they may meet.
-  if (a->role >= KS_VM_ADD && a->role == b->role) return true;
+  if (a->role >= KS_VM_ADD && a->role == b->role) {
+    job->effects_meet |= a != b;
+    return true;
+  }
   footprint ours = anywhere(a), theirs = anywhere(b);
   if (lie_apart(&ours, &theirs) || interleave(&ours, &theirs)) return true;
   a->policed = b->policed = true;
@@ -93,13 +97,14 @@ static bool independent(ks_vm_port *a, ks_vm_port *b, int64_t first, int64_t cou
 
 ks_vm_outcome ks_vm_judge(ks_vm_job *job, int64_t first, int64_t count) {
   ks_vm_port *ports = job->ports;
+  job->effects_meet = false;
   uint32_t total = job->program.size.accesses;
   for (uint32_t k = 0; k < total; k++) ports[k].policed = ports[k].periodic = false;
   for (uint32_t a = 0; a < total; a++) {
     if (ports[a].role == KS_VM_READ || !ports[a].enabled) continue;
     for (uint32_t b = 0; b < total; b++) {
       bool judged = ports[b].role != KS_VM_READ && b < a;
-      if (ports[b].enabled && !judged && !independent(&ports[a], &ports[b], first, count))
+      if (ports[b].enabled && !judged && !independent(job, &ports[a], &ports[b], first, count))
         return (ks_vm_outcome){.status = KS_VM_DEPENDENT, .first = a, .second = b};
     }
   }

@@ -259,6 +259,8 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
   CALL(LOAD, KS_LANES(ks_vm_read))
   CALL(GATHER, KS_LANES(ks_vm_gather))
   CALL(STORE, KS_LANES(ks_vm_write))
+  OP(STOREADD)
+  CALL(STORESUB, KS_LANES(ks_vm_update))
   CALL(SCATTER, KS_LANES(ks_vm_scatter))
   OP(IADDTO) OP(FADDTO)
   CALL(APPEND, ks_vm_log_effect)

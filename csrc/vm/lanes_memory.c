@@ -359,39 +359,61 @@ void KS_LANES(ks_vm_write)(ks_vm_worker *worker, const ks_vm_instruction *at) {
     write_block(to, step, port->span.type, from, live);
 }
 
-void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
-  const ks_vm_program *program = &worker->job->program;
-  ks_vm_table table = program->tables[at->operand[2]];
-  const uint64_t *cells = program->cells + table.cell;
-  ks_vm_register *to = &worker->registers[at->operand[0]];
-  const ks_vm_register *keys = &worker->registers[at->operand[1]];
-  uint64_t first = (uint64_t)table.first, last = table.count - 1;
-#ifdef KS_LANES_AVX2
-  // A table of up to eight cells fits in two vectors, and a look-up is a permutation.
-  if (table.count <= 8) {
-#define CELL(n) cells[(n) < last ? (n) : last]
-    __m256i low = (__m256i)(wu){CELL(0), CELL(1), CELL(2), CELL(3)};
-    __m256i high = (__m256i)(wu){CELL(4), CELL(5), CELL(6), CELL(7)};
-#undef CELL
-    // Each 64-bit cell is two 32-bit halves, at 2 * place and the next.
-    __m256i bias =
-        _mm256_sub_epi32(_mm256_set1_epi64x(INT64_C(1) << 32), _mm256_set1_epi32((int)(2 * first)));
-#define HALVES(k)                                                                                  \
-  _mm256_add_epi32(_mm256_slli_epi32(_mm256_shuffle_epi32(((const __m256i *)keys)[k], 0xa0), 1),   \
-                   bias)
-#define FROM(cells, k) (wu) _mm256_permutevar8x32_epi32(cells, HALVES(k))
-    if (table.count <= 4)
-      EACH_VECTOR(k)((wu *)to)[k] = FROM(low, k);
-    else
-      EACH_VECTOR(k)
-    ((wu *)to)[k] = wide_pick((wi)((wu)HALVES(k) << 60), FROM(high, k), FROM(low, k));
-#undef HALVES
-#undef FROM
+INLINE wd updated(wd old, const wd *a, const wd *b, int k, bool adds) {
+  if (adds) return old + a[k] * b[k];
+  return old - a[k] * b[k];
+}
+
+// False if a result may be NaN, which has then been stored as it came.
+INLINE bool update_column(unsigned char *column, const wd *a, const wd *b, bool adds) {
+  wd sums[4] = {{0}};
+  EACH_VECTOR(k) {
+    unsigned char *at = column + sizeof(half_f) * k;
+    wd value = updated(wide_widen(load_words(at, 4)), a, b, k, adds);
+    half_f words = wide_narrow(value);
+    sums[k % 4] += value;
+    memcpy(at, &words, sizeof words);
+  }
+  return wide_all(not_nan((sums[0] + sums[1]) + (sums[2] + sums[3])));
+}
+
+OUTLINE void update_any(ks_vm_worker *worker, const ks_vm_instruction *at, unsigned char *block,
+                        uint64_t live) {
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  const wd *a = (const wd *)&worker->registers[at->operand[2]],
+           *b = (const wd *)&worker->registers[at->operand[3]];
+  int64_t step = port->scale * port->span.stride;
+  ks_vm_register values = {0}, indices;
+  if (block) {
+    read_block(&values, block, step, port->span.type);
+  } else {
+    live = spell_out(worker, at, port, worker->registers[at->operand[1]].i[0], live, &indices);
+    gather(&values, port->span, &indices, live);
+  }
+  wd *each = (wd *)&values;
+  EACH_VECTOR(k) each[k] = updated(each[k], a, b, k, at->op == KS_OP_STOREADD);
+  if (block)
+    write_block(block, step, port->span.type, &values, live);
+  else
+    scatter(port->span, &indices, &values, live);
+}
+
+// `x[i] = x[i] + v * dt` over a whole column is the commonest statement of all, and takes one pass.
+void KS_LANES(ks_vm_update)(ks_vm_worker *worker, const ks_vm_instruction *at) {
+  uint64_t live = worker->masks[at->operand[4]] & worker->alive;
+  if (!live) return;
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  unsigned char *block = whole_block(worker, port, worker->registers[at->operand[1]].i[0]);
+  if (!block || live != KS_VM_ALL || !is_column(port, port->scale * port->span.stride)) {
+    update_any(worker, at, block, live);
     return;
   }
-#endif
-  UNROLLED for (int lane = 0; lane < KS_VM_LANES; lane++) {
-    uint64_t place = keys->u[lane] - first;
-    to->u[lane] = cells[place < last ? place : last];
-  }
+  const wd *a = (const wd *)&worker->registers[at->operand[2]],
+           *b = (const wd *)&worker->registers[at->operand[3]];
+  if (at->op == KS_OP_STOREADD ? update_column(block, a, b, true)
+                               : update_column(block, a, b, false))
+    return;
+  for (unsigned char *word = block; word < block + sizeof(float) * KS_VM_LANES;
+       word += sizeof(float))
+    ks_store_number(word, KS_F32, ks_load_number(word, KS_F32));
 }

@@ -114,6 +114,8 @@
   X(LOAD,     "Vrvh",  2,  "$1 = $2 + $3] where $4")                                               \
   X(GATHER,   "Vrvh",  6,  "$1 = $2$3] where $4")                                                  \
   X(STORE,    "wvvh",  4,  "$1 + $2] = $3 where $4")                                               \
+  X(STOREADD, "wvvvh", 4,  "$1 + $2] += $3 * $4 where $5") /* for floats */                        \
+  X(STORESUB, "wvvvh", 4,  "$1 + $2] -= $3 * $4 where $5")                                         \
   X(SCATTER,  "wvvh",  8,  "$1$2] = $3 where $4")                                                  \
   X(IADDTO,   "avvh",  16, "$1$2] += $3 where $4, integers")                                       \
   X(FADDTO,   "avvh",  16, "$1$2] += $3 where $4")                                                 \

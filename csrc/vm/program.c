@@ -118,6 +118,8 @@ static bool verify_control(const ks_vm_program *program, uint32_t pc, nesting *l
 bool ks_vm_load(ks_vm_program *program, void *text, size_t size, ks_error *error) {
   if (!lay_out(program, text, size, error) || !verify_accesses(program, error)) return false;
   nesting loops = {0};
+  bool added[KS_VM_MAX_ACCESSES] = {false};
+  program->adds_once = true;
   for (uint32_t pc = 0; pc < program->size.instructions; pc++) {
     const ks_vm_instruction *instruction = &program->code[pc];
     if (instruction->op >= KS_OP_COUNT) return ks_fail(error, "instruction %u has no opcode", pc);
@@ -130,6 +132,11 @@ bool ks_vm_load(ks_vm_program *program, void *text, size_t size, ks_error *error
     if (pc >= program->size.body && pc < program->size.fallback)
       program->cost += (int64_t)op_costs[instruction->op] * (loops.depth ? GUESSED_TRIPS : 1);
     program->has_effects |= kinds[0] == 'a' || kinds[0] == 'l';
+    if (kinds[0] == 'l') program->adds_once = false;
+    if (kinds[0] == 'a' && pc < program->size.fallback) {
+      if (loops.depth > 0 || added[instruction->operand[0]]) program->adds_once = false;
+      added[instruction->operand[0]] = true;
+    }
   }
   return true;
 }

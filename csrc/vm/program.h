@@ -71,6 +71,7 @@ typedef struct ks_vm_program {
   const ks_vm_instruction *code;
   int64_t cost; // of a block, in additions
   bool has_effects;
+  bool adds_once; // the body only adds, and through each access at most once a block
 } ks_vm_program;
 
 // Verifies `text`, which is aligned to 8 bytes, and points `program` into it. A program that passes

@@ -134,11 +134,13 @@ static int64_t run_blocks(ks_vm_worker *worker, int64_t base, int64_t end, ks_is
     log->batches = 0;
     worker->deferred = 0;
     KS_LANES_FOR(isa, ks_vm_execute)(worker, size->body);
+    // Each instruction logs in order of index, which is enough if no other adds to its memory.
+    bool in_order = job->program.adds_once && !job->effects_meet && !worker->deferred;
     if (worker->deferred && size->fallback < size->instructions) {
       worker->alive = worker->deferred;
       KS_LANES_FOR(isa, ks_vm_execute)(worker, size->fallback);
     }
-    if (log->batches > 1) ks_vm_order_effects(worker);
+    if (log->batches > 1 && !in_order) ks_vm_order_effects(worker);
     if (alone && log->count > log->block) {
       ks_vm_apply_effects(job, log, log->block, log->count, &worker->outcome);
       log->count = log->block;

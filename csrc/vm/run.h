@@ -58,6 +58,7 @@ typedef struct ks_vm_job {
   ks_vm_memory *memories;
   ks_vm_port *ports;
   int64_t judged_first, judged_count; // the ports are independent over this range, if count > 0
+  bool effects_meet;                  // two of them may reach one element
 } ks_vm_job;
 
 typedef struct ks_vm_setting {

@@ -94,6 +94,26 @@ describe("a kernel's numbers", function()
     kernels.agrees(70, function(i) return (i % 2 == 0 and MAX or 0.5) + 1 end)
   end)
 
+  it("update a column in place, with one NaN", function()
+    local floats, buffer = SORTS[2], require("game.sim.buffer")
+    local b = buffer.create(800)
+    local x = view.of(b, "f32", 0, 4, 200)
+    local function move(i, dt)
+      x[i] = x[i] + floats[i % #floats] * dt
+      x[i] = x[i] - dt * i
+    end
+    local function after(run)
+      for i = 0, 199 do buffer.writeu32(b, i * 4, i % 7 == 0 and 0xffc00123 or 0x40000000 + i) end
+      run()
+      return buffer.tostring(b)
+    end
+    local expected, k = after(function() for i = 0, 199 do move(i, 0.3) end end), kernel.new(move)
+    kernels.inEveryMode(function()
+      assert.is_true(expected == after(function() k:run(0, 200, 0.3) end))
+    end)
+    assert.matches("STOREADD.*STORESUB", k:explain())
+  end)
+
   it("store as a view does, with one NaN, at any stride and under any mask", function()
     local buffer = require("game.sim.buffer")
     for _, type in ipairs({ "i8", "u8", "i16", "u16", "i32", "u32", "i64", "f32", "f64" }) do

@@ -141,6 +141,7 @@ local STORES = {
   "outF[i * 8 + $I % 8] = $N", "outI[i * 8 + ($I & 7)] = $N", "outF[i * 8] = $N", "ra[i] = $N",
   "rb[i] = $N", "rc[i] = $N", "alias[i] = $N", "buffer.write$t(records, i * 32 + 13, $N)",
   "buffer.write$t(records, i * 32.0 + 20, $N)", "do local v = $B and ra or rc; v[i] = $N end",
+  "out32[i] = out32[i] + $N * $N", "out32[i] = out32[i] - f32[i] * $N", "rc[i] = rc[i] + $N * dt",
   "out32[i] = $N", "out16[N - 1 - i] = $N", "kernel.add(sumF, $I % 5, $N)",
   "kernel.add(sumI, u8[i] % 3, $N)", "kernel.add(sumAlias, $I & 3, $I)",
   "if u8[i] < 60 then kernel.append(listF, $N) end", "kernel.append(listI, $N)",

@@ -24,6 +24,7 @@ local RANGES = {
 ---@field scale? integer if it is direct
 ---@field path kessrel.Node
 ---@field site kessrel.Site
+---@field storesBefore integer
 ---@field port? kessrel.Port see footprint.lua
 
 local INTEGER_FORM = { FADD = "IADD", FSUB = "ISUB", FMUL = "IMUL" }
@@ -96,6 +97,7 @@ function memory.access(g, object, type, role, index)
   end
   local access = {
     object = object, type = type, role = role, index = index, path = g.path, site = g.site,
+    storesBefore = g.stores,
   }
   if index and role ~= "add" then
     local scale, rest = split(g, index, 0)

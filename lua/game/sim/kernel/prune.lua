@@ -1,6 +1,7 @@
 -- Drops the nodes that no effect needs, and fuses pairs of those that are left.
 
 local Graph = require("game.sim.kernel.graph")
+local site = require("game.sim.kernel.site")
 
 local prune = {}
 
@@ -54,6 +55,19 @@ local function become(node, op, operands, absorbed, second)
   if second then second.uses = nil end
 end
 
+local UPDATES = { MULADD = "STOREADD", SUBPROD = "STORESUB" }
+
+--- Whether `load` only feeds `store`, on the same line, with the element that this overwrites. It
+--- pays on every lane at once, so the store must be in no branch.
+local function reloads(store, load)
+  if load.op ~= "LOAD" or load.uses ~= 2 or load.scope ~= store.scope then return false end
+  local read, write = load[1], store[1]
+  for _, key in ipairs({ "object", "type", "scale", "index", "path", "storesBefore" }) do
+    if read[key] ~= write[key] then return false end
+  end
+  return store.home.op == "ALL" and site.name(read.site) == site.name(write.site)
+end
+
 ---@param node kessrel.Node
 local function fuse(node)
   local op, a, b, c = node.op, node[1], node[2], node[3]
@@ -64,6 +78,8 @@ local function fuse(node)
   elseif op == "SELECT" and CONDITIONAL[b.op] and absorbs(node, b, b.op) then
     local change = b[1] == c and b[2] or b[2] == c and b.op ~= "FSUB" and b[1]
     if change then become(node, CONDITIONAL[b.op], { a, c, change }, b) end
+  elseif op == "STORE" and UPDATES[c.op] and absorbs(node, c, c.op) and reloads(node, c[3]) then
+    become(node, UPDATES[c.op], { a, b, c[1], c[2] }, c, c[3])
   elseif op == "LOOKUP" and node.variance < Graph.PER_LANE then
     node.op = "ENTRY"
   elseif op == "XOR" then
