@@ -64,6 +64,7 @@ describe("independent iterations are not refused:", function()
   local all, x, state = view.of(b, "f32", 0, 4, 1600), view.of(b, "f32", 0, 32, 200),
     view.of(b, "f32", 20, 32, 200)
   local target, STRIDE = viewOf("f32", 100, function(k) return k * 7 % 100 end), 32
+  local PLACES = { 7, 0, 3 }
 
   for name, fn in pairs({
     ["a target's field through views"] = function(i) state[i] = x[target[i]] end,
@@ -92,6 +93,27 @@ describe("independent iterations are not refused:", function()
       function(i) all[i * 8 + (i ~ 0x7fffffffffffff00) * 3 % 6] = 1 end,
     ["a place in its record from a half"] =
       function(i) all[i * 8 + math.max(0, math.min(target[i] / 2, 3)) * 2] = x[i] end,
+    ["a repeat over its record"] = function(i)
+      local c = 0
+      repeat all[i * 8 + c], c = c, c + 1 until c >= 8
+    end,
+    ["a loop to a clamped float"] = function(i)
+      for c = 0, math.min(target[i], 7) do all[i * 8 + c] = c end
+    end,
+    ["a place that a loop chose"] = function(i, size)
+      local best = 0
+      for c = 0, size - 1 do
+        if target[(i + c) % 100] > target[i] then best = c end
+      end
+      all[i * 8 + best] = -1
+    end,
+    ["a target that a loop walks to"] = function(i)
+      local slot = 0
+      for c = 0, i % 40 do slot = (c == 30 and 3 or slot) + 1 end
+      state[i] = buffer.readf32(b, slot * 32)
+    end,
+    ["a place from a table"] = function(i) all[i * 8 + PLACES[i % 3 + 1]] = -1 end,
+    ["a shift and an or"] = function(i) all[i << 3 | i % 8] = -1 end,
     ["records from the end"] = function(i) x[199 - i] = i end,
     ["views that swap by the run"] = function(i, tick)
       local from, to = x, state

@@ -118,6 +118,7 @@ local function clip(g, limit, up)
     return g:op("SELECT", fits, g:op("TOINT", whole),
       g:op("SELECT", positive, g:int(MAX), g:int(MIN)))
   end)
+  if limit[FLOAT] and clipped.op == "SELECT" then clipped.like = value.asFloat(g, limit) end
   return clipped, hopeless
 end
 

@@ -9,6 +9,7 @@ local site = require("game.sim.kernel.site")
 local footprint = {}
 
 local BUDGET = 400 -- nodes visited for one index
+local SURVEYED_ENTRIES = 16 -- each costs the prologue an instruction or two
 local FAR = 1 << 40 -- a bound past this says nothing
 
 --- The index is `scale * i + rest`, with `low <= rest <= high` where those exist, and `rest` is
@@ -29,7 +30,9 @@ local FAR = 1 << 40 -- a bound past this says nothing
 ---@field g kessrel.Graph
 ---@field budget integer
 ---@field must boolean pin whatever a claim needs
----@field open table<kessrel.Node, true> the nodes being claimed for
+---@field open table<kessrel.Node, true> the PHIs being claimed for
+---@field handing? kessrel.Node the PHI whose `next` this is, with only SELECTs between
+---@field tightening table<kessrel.Node, true>
 local Survey = {}
 Survey.__index = Survey
 
@@ -177,8 +180,35 @@ end
 
 function RULES.SELECT(survey, node, of, path)
   local choose, mask = survey.g.logic.choose, node[1].truth
+  -- A PHI that is handed on as it was adds nothing to its own claim.
+  if node[3] == survey.handing then return of(2, choose(mask, path, 0)) end
+  if node[2] == survey.handing then return of(3, choose(mask, 0, path)) end
   return survey:hull(of(2, choose(mask, path, 0)), of(3, choose(mask, 0, path)))
 end
+
+-- `i << 2 | c` is a sum, as the two have no bit in common.
+function RULES.OR(survey, node, of)
+  for place = 1, 2 do
+    local high, low = of(place), node[3 - place]
+    local step = gcd(gcd(high.scale, high.modulus), high.residue.value or 1)
+    if low.lo >= 0 and low.hi < step & -step then return survey:sum(high, of(3 - place)) end
+  end
+end
+
+function RULES.LOOKUP(survey, node)
+  local cells, claim = node[2], nil
+  if cells.count > SURVEYED_ENTRIES then return nil end
+  for k = 1, cells.count do
+    local cell = cells.nodes[k]
+    local isFloat = cell and (cell.op == "TOFLOAT"
+      or math.type(cell.value or cell.binding.now) == "float")
+    local entry = cell and survey:uniform(cell, isFloat)
+    claim = claim and entry and survey:hull(claim, entry) or claim or entry
+  end
+  return claim
+end
+
+function RULES.KEPT(_, _, of) return of("next") end
 
 --- 1 if `node` is `phi` with something positive added, -1 if negative, 0 if it is `phi`.
 local function drift(node, phi, depth)
@@ -210,9 +240,13 @@ function RULES.PHI(survey, node, of)
     return survey:make(start.scale, span.low, span.high, step and gcd(start.modulus, step),
       start.residue)
   end
-  local sign = drift(node.next, node, 0)
-  if not sign then return nil end
-  return survey:make(start.scale, sign >= 0 and start.low, sign <= 0 and start.high)
+  -- What comes round has passed the loop's own test, as in `repeat ... until c >= 4`.
+  survey.handing = node
+  local sign, round = drift(node.next, node, 0), of("next", node.scope.active.next.truth)
+  if not sign then return survey:hull(start, round) end
+  local span = round.scale == start.scale and survey:hull(start, round) or {}
+  return survey:make(start.scale, sign >= 0 and start.low or span.low, sign <= 0 and start.high
+    or span.high)
 end
 
 for op, like in pairs({
@@ -263,7 +297,9 @@ function Survey:claim(node, isFloat, path)
   if node.variance <= g.PER_RUN then return self:uniform(node, isFloat) end
   self.budget = self.budget - 1
   if self.budget < 0 or self.open[node] then return self:make(0) end
-  self.open[node] = true
+  local handing = self.handing
+  self.open[node] = node.op == "PHI" or nil
+  if node.op ~= "SELECT" or node.like then self.handing = nil end
   local claim
   if node.op == "INDEX" then
     claim = self:make(1, g:int(0), g:int(0), 0, g:int(0))
@@ -281,8 +317,13 @@ function Survey:claim(node, isFloat, path)
     local range = self:make(0, g:int(node.lo), g:int(node.hi))
     claim.low, claim.high = claim.low or range.low, claim.high or range.high
   end
-  if claim.modulus ~= 0 then claim = self:tighten(claim, node, isFloat, path) end
-  self.open[node] = nil
+  self.open[node], self.handing = nil, nil
+  if claim.modulus ~= 0 and not self.tightening[node] then
+    self.tightening[node] = true
+    claim = self:tighten(claim, node, isFloat, path)
+    self.tightening[node] = nil
+  end
+  self.handing = handing
   return claim
 end
 
@@ -308,7 +349,8 @@ end
 ---@return kessrel.Claim
 local function claimOf(g, access)
   local writes = access.role == "write"
-  local survey = setmetatable({ g = g, budget = BUDGET, must = writes, open = {} }, Survey)
+  local survey = setmetatable({ g = g, budget = BUDGET, must = writes, open = {}, tightening = {} },
+    Survey)
   local claim = access.index and survey:claim(access.index, false, access.path.truth)
     or survey:make(0)
   if access.scale then claim = survey:flatten(claim) end

@@ -36,6 +36,7 @@ local CONSTANT, PER_RUN, PER_BLOCK, PER_LANE = 0, 1, 2, 3
 ---@field depth integer
 ---@field parent? kessrel.Scope
 ---@field entry kessrel.Node the lanes that enter a loop
+---@field active? kessrel.Node the lanes that are still in it
 ---@field closed? boolean
 
 ---@class kessrel.Graph

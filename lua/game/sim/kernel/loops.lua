@@ -174,6 +174,7 @@ local function attempt(g, frame, pc, entry, hints, trip)
   g.scope = { nodes = {}, phis = {}, depth = outer.depth + 1, parent = outer, entry = entry.mask }
   local active = loops.phi(g, entry.mask, g.PER_LANE)
   asMask(g, active, g.logic.choose(entry.mask.truth, g.logic.fresh(), 0))
+  g.scope.active = active
   local loop = { op = "LOOP", inside = g.scope, active = active, kept = {}, effect = true }
   g.path, g.loads = active, hints.stores and {} or loads
   state.eachNeeded(frame, pc, top, function(register)
