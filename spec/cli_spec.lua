@@ -118,8 +118,11 @@ describe("the command", function()
   end)
 
   it("shows the progress of a long run on a terminal", function()
-    local run = COMMAND .. " full --no-gpu --mode plain --ticks 20"
-    local status, screen = helpers.run("script -qec " .. quote(run) .. " /dev/null </dev/null")
+    -- `script` itself leaks, so only the command gets the sanitizers.
+    local run = ("LD_PRELOAD=%s %s full --no-gpu --mode plain --ticks 40"):format(
+      quote(os.getenv("LD_PRELOAD") or ""), COMMAND)
+    local status, screen =
+      helpers.run("env -u LD_PRELOAD script -qec " .. quote(run) .. " /dev/null </dev/null")
     assert.equal(0, status, screen)
     assert.matches("\rtick %d+ %(%d+%%%), %d+ live", screen)
   end)

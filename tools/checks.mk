@@ -19,10 +19,11 @@ $(BUILD)/nodlclose.so:
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
   -DKS_NO_UNROLLING
+# gcc 12's LeakSanitizer misjudges the thread-local storage of a loaded driver, and can crash on it.
 sanitize: $(BUILD)/nodlclose.so
 	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc \
 	  CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
-	  TEST_ENV="ASAN_OPTIONS=allocator_may_return_null=1 \
+	  TEST_ENV="ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \
 	    LD_PRELOAD='$$(gcc -print-file-name=libasan.so) $(abspath $<)'"
 
 bench: all

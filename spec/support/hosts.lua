@@ -26,7 +26,7 @@ end
 -- AddressSanitizer needs far more address space than any limit would leave it, so there the limit
 -- is on each allocation. It also holds on to freed memory unless it is told not to.
 local SANITIZED = (os.getenv("LD_PRELOAD") or ""):find("asan")
-local ASAN = "ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=1"
+local ASAN = 'ASAN_OPTIONS="$ASAN_OPTIONS:quarantine_size_mb=1"'
 
 -- What the source prints when no allocation of 400 MB, in Lua or in C, can succeed.
 function hosts.shortOfMemory(source)
