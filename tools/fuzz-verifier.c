@@ -27,12 +27,28 @@ static void keep_near(uint16_t *operand, int limit) {
   *operand = *operand == 1000 ? limit : *operand % limit;
 }
 
+// A program that starts with full masks and small numbers gets as far as its memory.
+enum { OPENING = 2 * REGISTERS - 2 };
+
+static ks_vm_instruction opening(uint16_t pc) {
+  if (pc < REGISTERS) return (ks_vm_instruction){KS_OP_CELL, {pc, KS_VM_CELL_FREE + pc}, {0}};
+  return (ks_vm_instruction){KS_OP_ALL, {pc - REGISTERS}, {0}};
+}
+
 // Random bytes almost never pass, so most inputs are bent toward a program, with each number left
 // free to be one too large.
 static size_t shape(unsigned char *text, fixed *input, const uint8_t *rest, size_t size) {
-  uint32_t count = (uint32_t)(size / 8) + 2;
-  ks_vm_header head = {CELLS,     TABLES,    ACCESSES, count, 1 + input->body % (count - 1),
-                       REGISTERS, REGISTERS, MEMORIES, 3,     count};
+  uint32_t count = (uint32_t)(size / 8) + 2 + OPENING;
+  ks_vm_header head = {CELLS,
+                       TABLES,
+                       ACCESSES,
+                       count,
+                       OPENING + 1 + (input->body < 200 ? 0 : input->body % (count - OPENING - 1)),
+                       REGISTERS,
+                       REGISTERS,
+                       MEMORIES,
+                       3,
+                       count};
   if (input->fallback > head.body && input->fallback < count) head.fallback = input->fallback;
   for (ks_vm_access *access = input->accesses; access < input->accesses + ACCESSES; access++) {
     keep_near(&access->memory, MEMORIES);
@@ -43,14 +59,18 @@ static size_t shape(unsigned char *text, fixed *input, const uint8_t *rest, size
     if (access->scale % 2) access->scale %= 9;
     access->type = input->types[access->memory % MEMORIES] % KS_TYPE_COUNT + access->type / 255;
   }
+  for (int k = 0; k < CELLS; k++)
+    if (input->cells[k] >> 63 == 0) input->cells[k] %= ELEMENTS;
   size_t data = sizeof *input - offsetof(fixed, cells);
   memcpy(text, &head, sizeof head);
   memcpy(text + sizeof head, input->cells, data);
   ks_vm_instruction *code = (ks_vm_instruction *)(text + sizeof head + data);
   for (uint32_t pc = 0; pc < count; pc++) {
-    code[pc] = (ks_vm_instruction){.op = KS_OP_END};
-    if (pc + 1 == head.body || pc + 1 == head.fallback || pc + 1 == count) continue;
-    code[pc].op = *rest++ % (KS_OP_COUNT + 1);
+    code[pc] = pc < OPENING ? opening((uint16_t)pc) : (ks_vm_instruction){.op = KS_OP_END};
+    if (pc < OPENING || pc + 1 == head.body || pc + 1 == head.fallback || pc + 1 == count) continue;
+    // The instructions on memory come last in the list, and get every byte that is no opcode.
+    code[pc].op = *rest <= KS_OP_COUNT ? *rest : KS_OP_LOAD + *rest % (KS_OP_COUNT - KS_OP_LOAD);
+    rest++;
     for (int k = 0; k < KS_VM_OPERANDS; k++, rest++)
       code[pc].operand[k] = *rest < 128 ? *rest : *rest % REGISTERS;
     rest += 2;
@@ -100,7 +120,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   memcpy(&input, data, sizeof input);
   data += sizeof input;
   size -= sizeof input;
-  unsigned char *roomy = malloc(2 * size + 2 * sizeof input);
+  unsigned char *roomy = malloc(2 * size + 3 * sizeof input);
   if (input.shaped)
     size = shape(roomy, &input, data, size);
   else
