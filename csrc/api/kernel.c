@@ -1,5 +1,5 @@
 // The C half of game.sim.kernel: `run`, the settings, lists, and what the compiler must know of the
-// VM. A run that has a program for its values never enters Lua.
+// VM. A run that has a program for its values never enters the compiler.
 #include "api/kernel.h"
 #include "api/core.h"
 
@@ -174,11 +174,10 @@ static int kernel_append(lua_State *L) {
   return 0;
 }
 
-static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands, int cost,
+static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands,
                    const char *meaning) {
-  lua_createtable(L, 0, 4);
+  lua_createtable(L, 0, 3);
   ks_set_integer(L, "code", code);
-  ks_set_integer(L, "cost", cost);
   lua_pushstring(L, operands);
   lua_setfield(L, -2, "operands");
   lua_pushstring(L, meaning);
@@ -187,7 +186,7 @@ static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *op
 }
 
 static void add_definitions(lua_State *L) {
-#define OP(NAME, operands, cost, meaning) add_op(L, #NAME, KS_OP_##NAME, operands, cost, meaning);
+#define OP(NAME, operands, cost, meaning) add_op(L, #NAME, KS_OP_##NAME, operands, meaning);
 #define LIMIT(NAME, value) ks_set_integer(L, #NAME, value);
 #define TYPE(NAME, name, ctype) ks_set_integer(L, #name, KS_##NAME);
 #define SOURCE(NAME) ks_set_integer(L, #NAME, KS_FROM_##NAME);

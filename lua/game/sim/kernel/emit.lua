@@ -17,6 +17,7 @@ local SPARE_CELL = 2 -- the first after the run's own two
 ---@field site? kessrel.Site
 ---@field message? string
 ---@field memory? string the name of what it touches
+---@field isBuffer? boolean
 
 ---@class kessrel.Notes
 ---@field code kessrel.Line[]
@@ -101,7 +102,9 @@ function Writer:instruction(instruction)
     local operand = instruction[result and k - 1 or k]
     local number, described = self:operand(kinds:sub(k, k), instruction, operand)
     numbers[k], words[k] = number, described or number
-    if described and operand and operand.object then line.memory = operand.object.binding.name end
+    if described and operand and operand.object then
+      line.memory, line.isBuffer = operand.object.binding.name, operand.object.kind == "buffer"
+    end
   end
   local bytes = string.pack("I2I2I2I2I2I2xxxx", definition.code, numbers[1], numbers[2] & 0xffff,
     numbers[3], numbers[4], numbers[5])

@@ -27,9 +27,8 @@ end
 local CAUSES = {
   FAULT = function(line) return line.message or "fault" end,
   OUT_OF_BOUNDS = function(line, index)
-    local isBuffer = tostring(line.operands[line.op:find("^[LG]") and 2 or 1]):find(":%w+%[[^:]*$")
     local unusable = index == math.mininteger
-    if isBuffer then
+    if line.isBuffer then
       return ("buffer access out of bounds: offset %s of %s"):format(
         unusable and "NaN or a huge one" or index, line.memory)
     end
