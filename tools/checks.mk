@@ -4,7 +4,7 @@
 SPEC   ?= spec
 BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl)
 LUALS  ?= lua-language-server
-C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
+C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] csrc/api/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
 TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES)
 
 .PHONY: test sanitize bench format lint lint-c lint-lua lint-types

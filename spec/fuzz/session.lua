@@ -289,7 +289,7 @@ function session.run(options)
     total = total + accepted[name]
     if accepted[name] == 0 then
       failures = failures + 1
-      print(("failed: %s never accepted a call; see spec/fuzz/recipes.lua"):format(name))
+      print(("failed: %s never accepted a call; see spec/fuzz/recipes"):format(name))
     end
   end
   print(("%d calls of %d functions, %d accepted, in %.1f s with seeds %d to %d: %d failures")

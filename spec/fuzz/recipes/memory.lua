@@ -1,0 +1,49 @@
+-- Buffers, views and maths.
+local buffer = require("game.sim.buffer")
+local simMath = require("game.sim.math")
+local pick = require("spec.fuzz.pick")
+local recipes = require("spec.fuzz.book")
+
+local R = recipes.of
+local a, oneOf, maybe, below = pick.a, pick.oneOf, pick.maybe, pick.below
+local number, size, aType, text = pick.number, pick.size, pick.aType, pick.text
+local length = pick.length
+
+recipes.makes({ buffer = "buffer.create", view = "view.new" })
+recipes.caps({ ["buffer.create"] = 1 << 16, ["view.new"] = 1 << 14 })
+
+local function place(bits)
+  local b = a("buffer")
+  return b, below(buffer.len(b) * (bits or 1))
+end
+
+for name in pairs(buffer) do
+  R["buffer." .. name] = function()
+    local b, offset = place()
+    return b, offset, number()
+  end
+end
+R["buffer.create"], R["buffer.fromstring"] = function() return size() * 8 end, text
+R["buffer.copy"] = function()
+  local to, at = place()
+  return to, at, a("buffer"), maybe(below(8)), maybe(below(16))
+end
+R["buffer.writestring"] = function() return a("buffer"), below(8), text(), maybe(below(8)) end
+R["buffer.readbits"] = function()
+  local b, offset = place(8)
+  return b, offset, below(33), number()
+end
+R["buffer.writebits"] = R["buffer.readbits"]
+
+R["view.new"] = function() return aType(), size() end
+R["view.of"] = function()
+  local b, stride = a("buffer"), oneOf(4, 8, 9, 32)
+  return b, aType(), below(12), stride, oneOf(64, below(buffer.len(b) // stride))
+end
+R["view.fill"] = function() return a("view"), number() end
+R["view.copy"] = function() return a("view"), a("view") end
+for _, kind in ipairs({ "view", "list", "values" }) do
+  R[kind .. ":__index"] = function(v) return below(length(v)), number() end
+  R[kind .. ":__newindex"] = R[kind .. ":__index"]
+end
+for name in pairs(simMath) do R["math." .. name] = function() return number(), number() end end
