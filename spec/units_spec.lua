@@ -252,9 +252,49 @@ describe("offset tables", function()
     end
   end)
 
+  it("stand a regiment in the files, ranks and spacing that are asked for", function()
+    local ranks = U.formation(3, 2, 2)
+    assert.equal(6, ranks.count)
+    for place = 0, 5 do
+      assert.same({ (place % 3 - 1) * 2, 1 - place // 3 * 2 }, { ranks.x[place], ranks.z[place] })
+    end
+    assert.equal(ranks, U.formation(3, 2, 2.0))
+    assert.equal(U.formation(), U.formation(20, 5))
+    assert.near(0.6, U.formation(2, 1).x[1], 1e-6)
+    raises("U.formation: ranks must be an integer from 1", U.formation, 10)
+    raises("U.formation: files must be", U.formation, 0, 1)
+    raises("ranks must be an integer from 1 to 4096", U.formation, 4096, 4097)
+    raises("spacing must be", U.formation, 2, 2, 0 / 0)
+    raises("with a dot", function() U:formation(2, 2) end)
+  end)
+
   it("are read-only", function()
     raises("read-only", function() U.formation().x[0] = 1 end)
     raises("read-only", require("game.sim.view").fill, U.scatter(KIND.BRUTE).z, 0)
+  end)
+end)
+
+describe("an argument that a caller would expect to count", function()
+  it("is the time of U.setState, in a kernel too", function()
+    local units = U.new()
+    local enter = require("game.sim.kernel").new(function(i, time) units.setState(i, 2, time) end)
+    units.setState(0, 1, 0.5)
+    enter:run(1, 1, 0.25)
+    for _, time in ipairs({ 0 / 0, 0x1.ffffffp127, -math.huge }) do
+      raises("stateTime must be finite", units.setState, 0, 3, time)
+      raises("stateTime must be finite", enter.run, enter, 1, 1, time)
+    end
+    local state, time = units.fields.state, units.fields.stateTime
+    assert.same({ 1, 0.5, 2, 0.25 }, { state[0], time[0], state[1], time[1] })
+  end)
+
+  it("is refused where it has no meaning", function()
+    local units = U.new()
+    units.allocBlock(KIND.TITAN)
+    raises("one argument too many", units.allocBlock, KIND.TITAN, 3)
+    raises("one argument too many", units.reset, KIND.BRUTE)
+    raises("one argument too many", units.scatter, KIND.BRUTE, 0, 5)
+    assert.equal(7, units.freeBlocks(KIND.TITAN))
   end)
 end)
 

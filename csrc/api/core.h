@@ -37,6 +37,12 @@ typedef struct ks_runtime {
 
 ks_runtime *ks_get_runtime(lua_State *L);
 
+// Raises if there is a number at `arg`, which the call does not take but its caller surely meant.
+// Any other surplus passes, as the message of an `assert(x, "...")` in last place must.
+static inline void ks_arg_no_more(lua_State *L, int arg, const char *advice) {
+  if (lua_type(L, arg) == LUA_TNUMBER) ks_arg_fail(L, arg, "one argument too many: %s", advice);
+}
+
 // Sets a field of the table on top of the stack.
 static inline void ks_set_integer(lua_State *L, const char *key, lua_Integer value) {
   lua_pushinteger(L, value);

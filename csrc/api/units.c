@@ -62,8 +62,9 @@ static int units_read(lua_State *L) {
 
 static int units_set_state(lua_State *L) {
   ks_unit *unit = arg_unit(L);
-  unit->state = arg_state(L, 2);
-  unit->state_time = 0;
+  float state = arg_state(L, 2), time = lua_isnoneornil(L, 3) ? 0 : arg_finite(L, 3, "stateTime");
+  unit->state = state;
+  unit->state_time = time;
   return 0;
 }
 
@@ -95,6 +96,7 @@ static int units_block_size(lua_State *L) {
 
 static int units_alloc_block(lua_State *L) {
   ks_caste *caste = arg_caste(L, 1);
+  ks_arg_no_more(L, 2, "it takes one block, so call it for each");
   int32_t first = ks_units_alloc(self(L), caste);
   if (first >= 0) {
     lua_pushinteger(L, first);
@@ -119,6 +121,7 @@ static int units_free_blocks(lua_State *L) {
 }
 
 static int units_reset(lua_State *L) {
+  ks_arg_no_more(L, 1, "it empties the whole table; freeBlock and clearRange empty a part");
   ks_units_reset(self(L));
   return 0;
 }
@@ -203,8 +206,8 @@ static int units_scatter(lua_State *L) {
 
 // formation(files, ranks, spacing) gives x and z.
 static int units_formation(lua_State *L) {
-  int64_t files = ks_arg_integer(L, 1, "files", 1, 4096);
-  int64_t ranks = ks_arg_integer(L, 2, "ranks", 1, 4096), count = files * ranks;
+  int64_t files = ks_arg_integer(L, 1, "files", 1, KS_MAX_SLOTS);
+  int64_t ranks = ks_arg_integer(L, 2, "ranks", 1, KS_MAX_SLOTS / files), count = files * ranks;
   double spacing = ks_arg_number(L, 3, "spacing");
   ks_push_fresh_view(L, KS_F32, 2 * count);
   int whole = lua_gettop(L);

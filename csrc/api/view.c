@@ -87,9 +87,27 @@ static int view_tostring(lua_State *L) {
   return 1;
 }
 
+// An element's bytes, in the low end of a word.
+static uint64_t arg_bits(lua_State *L, int arg, ks_type type) {
+  uint64_t bits = 0;
+  if (!ks_store_element(L, arg, &bits, type)) ks_arg_refuse(L, arg, "value", "a number");
+  return bits;
+}
+
+static void fill(ks_span span, uint64_t bits) {
+  int size = ks_type_size(span.type);
+  if (bits == 0 && span.stride == size && span.count > 0)
+    memset(span.data, 0, (size_t)ks_span_extent(&span));
+  else
+    for (int64_t k = 0; k < span.count; k++) ks_store_bits(ks_span_at(&span, k), size, bits);
+}
+
 static int view_new(lua_State *L) {
   ks_type type = ks_arg_type(L, 1);
-  ks_push_fresh_view(L, type, ks_arg_integer(L, 2, "count", 0, KS_MAX_BYTES / ks_type_size(type)));
+  int64_t count = ks_arg_integer(L, 2, "count", 0, KS_MAX_BYTES / ks_type_size(type));
+  uint64_t bits = lua_isnoneornil(L, 3) ? 0 : arg_bits(L, 3, type);
+  const ks_view *view = ks_push_fresh_view(L, type, count);
+  if (bits) fill(view->span, bits);
   return 1;
 }
 
@@ -109,15 +127,20 @@ static int view_of(lua_State *L) {
   return 1;
 }
 
+// Drops the elements before the index at `arg`, if one is given.
+static void arg_first(lua_State *L, int arg, const char *name, ks_span *span) {
+  if (lua_isnoneornil(L, arg)) return;
+  int64_t first = ks_arg_integer(L, arg, name, 0, span->count);
+  span->count -= first;
+  if (span->count > 0) span->data = ks_span_at(span, first);
+}
+
 static int view_fill(lua_State *L) {
   ks_span span = ks_arg_writable_view(L, 1, "v")->span;
-  uint64_t bits = 0;
-  if (!ks_store_element(L, 2, &bits, span.type)) ks_arg_refuse(L, 2, "value", "a number");
-  int size = ks_type_size(span.type);
-  if (bits == 0 && span.stride == size && span.count > 0)
-    memset(span.data, 0, (size_t)ks_span_extent(&span));
-  else
-    for (int64_t k = 0; k < span.count; k++) ks_store_bits(ks_span_at(&span, k), size, bits);
+  uint64_t bits = arg_bits(L, 2, span.type);
+  arg_first(L, 3, "first", &span);
+  if (!lua_isnoneornil(L, 4)) span.count = ks_arg_integer(L, 4, "count", 0, span.count);
+  fill(span, bits);
   return 0;
 }
 
@@ -142,14 +165,26 @@ static bool overlap(const ks_span *a, const ks_span *b) {
          from_b < from_a + (uintptr_t)ks_span_extent(a);
 }
 
+// What view.copy's arguments name: as many elements on both sides.
+static void arg_copy(lua_State *L, ks_span *to, ks_span *from) {
+  *to = ks_arg_writable_view(L, 1, "to")->span;
+  *from = ks_arg_view(L, 2, "from")->span;
+  if (lua_isnil(L, 3) && lua_isnil(L, 4) && lua_isnil(L, 5) && to->count != from->count)
+    ks_arg_fail(L, 2, "from must have the %I elements of to, but has %I: give a range to copy part",
+                (lua_Integer)to->count, (lua_Integer)from->count);
+  arg_first(L, 3, "toFirst", to);
+  arg_first(L, 4, "fromFirst", from);
+  if (!lua_isnil(L, 5)) from->count = ks_arg_integer(L, 5, "count", 0, from->count);
+  if (from->count > to->count)
+    ks_arg_fail(L, 1, "to has room for %I elements from toFirst, and the count is %I",
+                (lua_Integer)to->count, (lua_Integer)from->count);
+  to->count = from->count;
+}
+
 static int view_copy(lua_State *L) {
-  lua_settop(L, 2);
-  ks_span aside = {0};
-  for (;;) {
-    ks_span to = ks_arg_writable_view(L, 1, "to")->span, from = ks_arg_view(L, 2, "from")->span;
-    if (to.count != from.count)
-      ks_arg_fail(L, 2, "from must have the %I elements of to, but has %I", (lua_Integer)to.count,
-                  (lua_Integer)from.count);
+  lua_settop(L, 5);
+  for (ks_span to, from, aside = {0};;) {
+    arg_copy(L, &to, &from);
     if (!overlap(&to, &from)) {
       convert(to, from);
       return 0;
@@ -160,7 +195,7 @@ static int view_copy(lua_State *L) {
       return 0;
     }
     // Allocating can run a finaliser that changes either view, so look at both again.
-    lua_settop(L, 2);
+    lua_settop(L, 5);
     aside = ks_push_fresh_view(L, from.type, from.count)->span;
   }
 }

@@ -7,7 +7,8 @@ local gpu = require("game.sim.gpu")
 local view = require("game.sim.view")
 
 local VARIANTS = 8
-local FILES, RANKS = 20, 5
+local FILES, RANKS, SPACING = 20, 5, 1.2
+local F32_OVERFLOW = 0x1.ffffffp127 -- the least number that rounds to an infinite f32
 local NO_METHOD = "'%s' is no method: call it with a dot, not a colon"
 
 ---@class kessrel.Offsets
@@ -73,19 +74,25 @@ local function checkInteger(path, value, min, max)
 end
 
 ---@param path string
+---@param value any
+---@return number
+local function checkSpacing(path, value)
+  if not (math.type(value) and value >= 1e-6 and value <= 1e6) then
+    refuse(path, "a number from 1e-6 to 1e6", value)
+  end
+  return value
+end
+
+---@param path string
 ---@param caste any
 ---@return kessrel.Caste
 local function checkCaste(path, caste)
   checkKeys(path, caste, { "kind", "blocks", "size", "spacing" })
-  local spacing = caste.spacing == nil and 1 or caste.spacing
-  if not (math.type(spacing) and spacing >= 1e-6 and spacing <= 1e6) then
-    refuse(path .. ".spacing", "a number from 1e-6 to 1e6", spacing)
-  end
   return {
     kind = checkInteger(path .. ".kind", caste.kind, 1, core.units.MAX_KIND),
     blocks = checkInteger(path .. ".blocks", caste.blocks, 0, core.units.MAX_SLOTS),
     size = checkInteger(path .. ".size", caste.size, 1, core.units.MAX_SLOTS),
-    spacing = spacing,
+    spacing = checkSpacing(path .. ".spacing", caste.spacing == nil and 1 or caste.spacing),
   }
 end
 
@@ -124,8 +131,36 @@ local function computeScatter(caste)
   return tables
 end
 
-local regiment = { count = FILES * RANKS }
-regiment.x, regiment.z = core.units.formation(FILES, RANKS, K.CASTES[K.UNIT_KIND.SOLDIER].spacing)
+---@type table<string, kessrel.Offsets>
+local formations = setmetatable({}, { __mode = "v" })
+
+---@param files any
+---@param ranks any
+---@param spacing any
+---@return integer, integer, number
+local function checkFormation(files, ranks, spacing)
+  files = checkInteger("files", files, 1, core.units.MAX_SLOTS)
+  ranks = checkInteger("ranks", ranks, 1, core.units.MAX_SLOTS // files)
+  return files, ranks, checkSpacing("spacing", spacing == nil and SPACING or spacing)
+end
+
+--- The same table comes again for as long as anything holds it.
+---@param files integer
+---@param ranks integer
+---@param spacing number
+---@return kessrel.Offsets
+local function formation(files, ranks, spacing)
+  local key = string.pack("jjd", files, ranks, spacing)
+  local places = formations[key]
+  if not places then
+    local x, z = core.units.formation(files, ranks, spacing)
+    places = { count = files * ranks, x = x, z = z }
+    formations[key] = places
+  end
+  return places
+end
+
+local regiment = formation(FILES, RANKS, SPACING)
 
 ---@param U kessrel.Units
 local function addKernelTwins(U)
@@ -134,11 +169,16 @@ local function addKernelTwins(U)
   local state, stateTime, seed = fields.state, fields.stateTime, fields.seed
   local LAST, tointeger, modf = K.UNIT_STATE.ROUTING, math.tointeger, math.modf
 
-  twins[U.setState] = function(slot, new)
+  twins[U.setState] = function(slot, new, time)
     if not (new >= 0 and new <= LAST and new % 1 == 0) then
       error("U.setState: state must be one of K.UNIT_STATE")
     end
-    state[slot], stateTime[slot] = new + 0.0, 0
+    if time == nil then
+      time = 0
+    elseif not (time > -F32_OVERFLOW and time < F32_OVERFLOW) then
+      error("U.setState: stateTime must be finite as an f32")
+    end
+    state[slot], stateTime[slot] = new + 0.0, time
   end
 
   twins[U.read] = function(slot)
@@ -165,7 +205,7 @@ local function create(name, castes)
   ---@field fields kessrel.UnitFields
   ---@field write fun(i: integer, x, y, z, heading, kind: integer, state: integer, stateTime, seed)
   ---@field read fun(i: integer): number, number, number, number, integer, integer, number, number
-  ---@field setState fun(i: integer, state: integer)
+  ---@field setState fun(i: integer, state: integer, stateTime?: number)
   ---@field clearRange fun(first: integer, count: integer)
   ---@field countLive fun(first?: integer, count?: integer): integer
   ---@field range fun(kind: integer): first: integer, count: integer
@@ -188,8 +228,9 @@ local function create(name, castes)
   --- A pack's places: one of its eight variants, or with no variant all eight in a row.
   ---@param kind integer
   ---@param variant? integer
+  ---@param surplus? nil
   ---@return kessrel.Offsets
-  function U.scatter(kind, variant)
+  function U.scatter(kind, variant, surplus)
     local caste = byKind[kind]
     if rawequal(kind, U) then
       error(NO_METHOD:format("scatter"), 2)
@@ -197,14 +238,25 @@ local function create(name, castes)
       error("U.scatter: kind must be the kind of one of the table's castes", 2)
     elseif variant ~= nil and not (math.type(variant) and math.tointeger(variant)) then
       error("U.scatter: variant must be an integer", 2)
+    elseif type(surplus) == "number" then
+      error("U.scatter: one argument too many: the size and the spacing are the caste's", 2)
     end
     scatters[kind] = scatters[kind] or computeScatter(caste)
     return scatters[kind][variant and variant % VARIANTS or "all"]
   end
 
-  --- A regiment's places: 20 files by 5 ranks, the front rank (largest z) first.
+  --- A regiment's places, the front rank (largest z) first. With no arguments it is 20 by 5.
+  ---@param files? integer
+  ---@param ranks? integer
+  ---@param spacing? number 1.2 m if absent
   ---@return kessrel.Offsets
-  function U.formation() return regiment end
+  function U.formation(files, ranks, spacing)
+    if ranks == nil and spacing == nil and (files == nil or files == U) then return regiment end
+    if rawequal(files, U) then error(NO_METHOD:format("formation"), 2) end
+    local ok, wide, deep, apart = pcall(checkFormation, files, ranks, spacing)
+    if not ok then error("U.formation: " .. tostring(wide), 2) end
+    return formation(wide, deep, apart)
+  end
 
   local mem, size = U.mem, U.capacity * K.UNIT_STRIDE
   ---@type kessrel.GpuBuffer?

@@ -8,10 +8,11 @@
 ---@operator len: integer
 
 ---@class kessrel.view
----@field new fun(type: kessrel.Type, count: integer): kessrel.View
+---@field new fun(type: kessrel.Type, count: integer, value?: number): kessrel.View
 ---@field of fun(b: kessrel.Buffer, type: kessrel.Type, offset, stride, count): kessrel.View
----@field fill fun(v: kessrel.View, value: number)
----@field copy fun(to: kessrel.View, from: kessrel.View)
+---@field fill fun(v: kessrel.View, value: number, first?: integer, count?: integer)
+---@field copy fun(to: kessrel.View, from: kessrel.View, toFirst?: integer, fromFirst?: integer,
+---  count?: integer)
 local view = require("game.sim.core").view
 
 return view

@@ -35,13 +35,21 @@ R["buffer.readbits"] = function()
 end
 R["buffer.writebits"] = R["buffer.readbits"]
 
-R["view.new"] = function() return aType(), size() end
+R["view.new"] = function() return aType(), size(), maybe(number()) end
 R["view.of"] = function()
   local b, stride = a("buffer"), oneOf(4, 8, 9, 32)
   return b, aType(), below(12), stride, oneOf(64, below(buffer.len(b) // stride))
 end
-R["view.fill"] = function() return a("view"), number() end
-R["view.copy"] = function() return a("view"), a("view") end
+R["view.fill"] = function()
+  local v = a("view")
+  local first, count = pick.range(length(v))
+  return v, number(), maybe(first), maybe(count)
+end
+R["view.copy"] = function()
+  local to, from = a("view"), a("view")
+  local first, count = pick.range(length(from))
+  return to, from, maybe(below(length(to) - count + 1)), maybe(first), maybe(count)
+end
 for _, kind in ipairs({ "view", "list", "values" }) do
   R[kind .. ":__index"] = function(v) return below(length(v)), number() end
   R[kind .. ":__newindex"] = R[kind .. ":__index"]

@@ -7,7 +7,7 @@ local oneOf, maybe, below, number = pick.oneOf, pick.maybe, pick.below, pick.num
 local listOf, range, saved, castes = pick.listOf, pick.range, pick.saved, pick.castes
 
 recipes.makes({ units = "units.new" })
-recipes.caps({ ["units.new"] = 300 })
+recipes.caps({ ["units.new"] = 300, ["units.formation"] = 300 })
 
 local function caste(units) return units.castes[random(#units.castes)] end
 local function kindOf(units) return caste(units).kind end
@@ -22,7 +22,8 @@ R["units.write"] = function(units)
   return below(units.capacity), number(), 0, number(), number(), kindOf(units), below(6), 0.5, 0.5
 end
 R["units.read"] = function(units) return below(units.capacity), below(6) end
-R["units.setState"] = R["units.read"]
+R["units.setState"] = function(units) return below(units.capacity), below(6), maybe(number()) end
+R["units.formation"] = function() return random(30), random(9), maybe(random()) end
 R["units.clearRange"] = function(units) return range(units.capacity) end
 R["units.countLive"] = R["units.clearRange"]
 for _, name in ipairs({ "range", "blockSize", "allocBlock", "freeBlocks", "scatter" }) do
