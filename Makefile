@@ -1,104 +1,33 @@
-# Builds and installs the modules. tools/checks.mk has the specs, the linters and the benchmarks.
+# Puts the goals in order. tools/build.mk has the rules, and docs/install.md the variables.
+#
+# Reading the rules asks the machine about its compiler and its Lua, which `setup` may have yet to
+# install. So each goal of several gets a make of its own, `setup` first. That also keeps
+# `make clean test` in turn while each of them runs in parallel.
 
-LUA     ?= lua5.4
-BUILD   ?= build
-GL      ?= $(or $(ROCK_GL),1)
-CFLAGS  ?= -O2 -g
-PREFIX  ?= /usr/local
-LUADIR  ?= $(PREFIX)/share/lua/5.4
-LIBDIR  ?= $(PREFIX)/lib/lua/5.4
-BINDIR  ?= $(PREFIX)/bin
-LUA_INCDIR ?= $(or $(patsubst -I%,%,$(firstword \
-  $(shell pkg-config --cflags-only-I lua5.4 2>/dev/null))),/usr/include)
-
-# No option of a user's may change a result's bits, so EXACT follows CFLAGS. What it cannot undo is
-# taken out: -Ofast allows data races, and linking with any of these makes the whole process flush
-# denormals to zero.
-safe      = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -funsafe-math-optimizations,$1))
-EXACT    := -fno-fast-math -ffp-contract=off -fno-math-errno
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla
-INCLUDES := -Icsrc -I$(BUILD)/gen -isystem $(LUA_INCDIR) -D_POSIX_C_SOURCE=200809L
-COMPILE   = $(call safe,$(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)) -std=c11 $(EXACT) \
-  -fPIC -fvisibility=hidden -fno-plt -pthread -MMD -MP
-# nodelete: lua_close unloads a module while finalisers and drivers may still call into it.
-LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) -shared -pthread -Wl,-z,nodelete \
-  -Wl,--version-script=csrc/api/exports.map
-
-GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl*.c csrc/api/gl/*.c)
-CORE_SOURCES := $(filter-out $(GL_SOURCES),$(wildcard csrc/*/*.c csrc/api/*/*.c))
-BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
-objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
-CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
-GL_OBJECTS   := $(call objects,$(GL_SOURCES) $(BOTH_SOURCES))
-CORE_LIBS    := -lsleef -lxxhash -lm
-GL_LIBS      := -lGLEW -lglfw -lEGL -lGL -lstb -lm
-
-# On x86-64 every lanes*.c is built a second time, for AVX2. See csrc/base/isa.h.
-AVX2 := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -DKS_LANES_AVX2
-ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
-LANE_SOURCES := $(wildcard csrc/*/lanes*.c)
-CORE_OBJECTS += $(patsubst csrc/%.c,$(BUILD)/obj/%.avx2.o,$(LANE_SOURCES))
+# One job a core, unless a parent make or the environment has chosen. A -j argument wins anyway.
+ifeq ($(MAKELEVEL)$(filter -j% --jobs%,$(shell echo "$$MAKEFLAGS")),0)
+MAKEFLAGS += -j$(shell nproc)
 endif
+MAKEFLAGS += --no-print-directory
 
-MODULES := $(BUILD)/game/sim/core.so
-HEADERS := lua.h:liblua5.4-dev sleef.h:libsleef-dev xxhash.h:libxxhash-dev
-ifneq ($(and $(GL_SOURCES),$(filter-out 0,$(GL))),)
-MODULES += $(BUILD)/game/sim/gl.so
-HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev EGL/egl.h:libegl-dev \
-  stb/stb_image_write.h:libstb-dev
-endif
+ifneq ($(word 2,$(MAKECMDGOALS)),)
 
-.PHONY: all setup run install rock clean
-all: $(MODULES)
+.PHONY: $(MAKECMDGOALS) in-turn
+$(sort $(MAKECMDGOALS)): in-turn
+	@:
+in-turn:
+	@for goal in $(filter setup,$(MAKECMDGOALS)) $(filter-out setup,$(MAKECMDGOALS)); do \
+	  $(MAKE) $$goal || exit; \
+	done
 
-# `make -j setup run` must not build before the packages are there.
-$(BUILD)/headers-$(GL).ok: | $(filter setup,$(MAKECMDGOALS))
-	@tools/check-headers '$(HEADERS)' $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
-	@mkdir -p $(@D) && touch $@
+else ifeq ($(MAKECMDGOALS),setup)
 
-$(BUILD)/obj/%.o: csrc/%.c Makefile | $(BUILD)/headers-$(GL).ok
-	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $@
-
-$(BUILD)/obj/%.avx2.o: csrc/%.c Makefile | $(BUILD)/headers-$(GL).ok
-	@mkdir -p $(@D)
-	$(COMPILE) $(AVX2) -c $< -o $@
-
-$(BUILD)/game/sim/core.so: $(CORE_OBJECTS)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(CORE_LIBS) -o $@
-
-$(BUILD)/game/sim/gl.so: $(GL_OBJECTS)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(GL_LIBS) -o $@
-
-# The checkout's modules, for every recipe that starts Lua.
-CHECKOUT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' \
-  LUA_CPATH='$(abspath $(BUILD))/?.so;;'
-
+.PHONY: setup
 setup:
 	@tools/setup run test
 
-run: all
-	$(CHECKOUT) $(LUA) examples/battle.lua $(ARGS)
+else
 
-install: all
-	install -D -t "$(DESTDIR)$(LIBDIR)/game/sim" $(MODULES)
-	cd lua && find game -name '*.lua' -exec install -D -m 644 {} "$(DESTDIR)$(LUADIR)/{}" \;
-	install -D examples/battle.lua "$(DESTDIR)$(BINDIR)/kessrel"
+include tools/build.mk
 
-# LuaRocks fetches only from an absolute URL, so this copy of the rockspec names the checkout.
-ROCKSPEC := kessrel-scm-1.rockspec
-rock:
-	@mkdir -p $(BUILD)
-	sed 's|git+file://\.|git+file://$(CURDIR)|' rockspec/$(ROCKSPEC) >$(BUILD)/$(ROCKSPEC)
-	cd $(BUILD) && luarocks --lua-version=5.4 pack $(ROCKSPEC)
-
-clean:
-	rm -rf $(BUILD)
-
-include tools/checks.mk
-include shaders/shaders.mk
-include tools/embed.mk
-include spec/hosts/hosts.mk
--include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)
+endif

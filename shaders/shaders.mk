@@ -5,7 +5,7 @@ SHADERS := $(sort $(wildcard shaders/*.comp shaders/*.vert shaders/*.frag shader
 
 # Each becomes SHADER("name", "line\n" ...), for csrc/api/gl.c.
 $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
-	@mkdir -p $(@D)
+	$(call making,EMBED)
 	for file in $(SHADERS); do \
 	  echo "SHADER(\"$${file##*/}\","; \
 	  tr -d '\r' <$$file | sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'; \

@@ -14,7 +14,7 @@ test: all
 
 # A library that is unloaded before exit loses its roots, and LeakSanitizer then blames it.
 $(BUILD)/nodlclose.so:
-	@mkdir -p $(@D)
+	$(call making,CC)
 	echo 'int dlclose(void *library) { return 0; }' | $(CC) -shared -fPIC -x c - -o $@
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
@@ -40,9 +40,11 @@ lint-c: all $(addprefix tidy/,$(TIDIED)) $(addprefix tidy-avx2/,$(filter $(TIDIE
 	clang-format --dry-run --Werror $(C_FILES)
 
 tidy/%: all
+	$(call say,TIDY,$*)
 	clang-tidy --quiet $* -- $(INCLUDES) -std=c11 $(WARNINGS)
 
 tidy-avx2/%: all
+	$(call say,TIDY,$* for AVX2)
 	clang-tidy --quiet $* -- $(INCLUDES) -std=c11 $(WARNINGS) $(AVX2)
 
 lint-lua:

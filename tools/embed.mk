@@ -9,6 +9,7 @@ WITH_GL  := $(filter-out 0,$(GL))
 static: $(BUILD)/libkessrel.a
 
 $(BUILD)/libkessrel.a: $(sort $(CORE_OBJECTS) $(if $(WITH_GL),$(GL_OBJECTS)))
+	$(call making,AR)
 	rm -f $@
 	$(AR) rcs $@ $^
 
@@ -17,13 +18,15 @@ host: all $(BUILD)/host
 
 # The modules take Lua's functions from the program, so a Lua that is linked in must export them.
 $(BUILD)/host: examples/host.c | $(BUILD)/headers-$(GL).ok
+	$(call making,CC)
 	$(HOST_CC) $< -rdynamic $(LUA_LIBS) -lGLEW -lglfw -lGL -o $@
 
 $(BUILD)/host-static: examples/host.c $(BUILD)/libkessrel.a
+	$(call making,CC)
 	$(HOST_CC) -DKESSREL_STATIC $^ $(LUA_LIBS) $(CORE_LIBS) $(GL_LIBS) -pthread -o $@
 
 $(BUILD)/spec/support/glhost.so $(BUILD)/bench/gl/bare.so: $(BUILD)/%.so: %.c | all
-	@mkdir -p $(@D)
+	$(call making,CC)
 	$(HOST_CC) -shared -fPIC $< -lEGL -lGL -o $@
 
 ifneq ($(WITH_GL),)

@@ -12,6 +12,7 @@ fuzz-kernels: all
 
 VM_OBJECTS = $(filter $(BUILD)/obj/vm/% $(BUILD)/obj/base/%,$(CORE_OBJECTS))
 $(BUILD)/fuzz-verifier: tools/fuzz-verifier.c $(VM_OBJECTS)
+	$(call making,CC)
 	$(COMPILE) -fsanitize=fuzzer $(filter %.c %.o,$^) $(CORE_LIBS) -o $@
 
 fuzz-verifier:

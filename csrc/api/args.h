@@ -15,10 +15,6 @@
 #include "base/element.h"
 #include "base/error.h"
 
-#if LUA_VERSION_NUM != 504
-#error "Kessrel needs the headers of Lua 5.4: install liblua5.4-dev, or set LUA_INCDIR"
-#endif
-
 #define KS_EXPORT __attribute__((visibility("default")))
 
 // Raises unless the running Lua is 5.4, with its usual numbers. Every luaopen_* calls it first.

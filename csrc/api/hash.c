@@ -1,8 +1,7 @@
 // xxHash for battles' hashes and saves' checksums. Private: game.sim.battle is its user.
-#include <xxhash.h>
-
 #include "api/core.h"
 #include "api/memory.h"
+#include "base/xxh.h"
 
 // of(part, ...) gives the XXH3 of each string or buffer in turn, seeded with the one before.
 static int hash_of(lua_State *L) {

@@ -4,6 +4,12 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#if LUA_VERSION_NUM != 504
+#error "Kessrel needs the headers of Lua 5.4: set LUA_INCDIR to the folder that holds its lua.h"
+#elif LUA_MAXINTEGER < 0x7fffffffffffffff || LUA_FLOAT_TYPE != LUA_FLOAT_DOUBLE
+#error "Kessrel needs a Lua with 64-bit integers and floats, not one built with LUA_32BITS"
+#endif
+
 #pragma weak lua_newuserdatauv
 #pragma weak lua_version
 #pragma weak luaL_checkversion_

@@ -2,9 +2,8 @@
 //
 // A walk is both the state and the closing value of a generic `for`, so a `break` or an error ends
 // it. A closed walk is kept for the next loop, which therefore makes no garbage.
-#include <xxhash.h>
-
 #include "api/world.h"
+#include "base/xxh.h"
 
 #define WALK "game.sim.walk"
 #define MAX_CACHED_QUERIES 4096

@@ -1,6 +1,9 @@
 #include "gl/canvas.h"
 
 #include <errno.h>
+// Static, so that a host that links us in may have an stb of its own.
+#define STB_IMAGE_WRITE_STATIC
+#define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb/stb_image_write.h>
 
 #include "gl/draw.h"

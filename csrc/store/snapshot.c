@@ -2,7 +2,8 @@
 #include "store/snapshot.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
+
+#include "base/xxh.h"
 
 #define MAGIC "KSWD"
 #define VERSION 1

@@ -3,7 +3,7 @@
 #   make sanitize GOAL=fuzz FUZZ="seconds=1800"
 
 $(BUILD)/spec/hosts/states: spec/hosts/states.c | $(BUILD)/headers-$(GL).ok
-	@mkdir -p $(@D)
+	$(call making,CC)
 	$(HOST_CC) $< -rdynamic $(LUA_LIBS) -pthread -o $@
 
 test: $(BUILD)/spec/hosts/states

@@ -1,0 +1,128 @@
+# Builds and installs the modules. checks.mk has the specs, the linters and the benchmarks.
+
+LUA     ?= lua5.4
+BUILD   ?= build
+GL      ?= $(or $(ROCK_GL),1)
+CFLAGS  ?= -O2 -g
+NM      ?= nm
+PREFIX  ?= /usr/local
+LUADIR  ?= $(PREFIX)/share/lua/5.4
+LIBDIR  ?= $(PREFIX)/lib/lua/5.4
+BINDIR  ?= $(PREFIX)/bin
+LUA_INCDIR ?= $(or $(patsubst -I%,%,$(firstword \
+  $(shell pkg-config --cflags-only-I lua5.4 2>/dev/null))),/usr/include)
+
+# A recipe prints one short line, its commands with V=1, and nothing with -s.
+ifneq ($(V),1)
+.SILENT:
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-7s %s\n' $1 "$2")
+endif
+define making
+$(call say,$1,$@)
+@mkdir -p $(@D)
+endef
+.DELETE_ON_ERROR:
+
+# No option of a user's may change a result's bits, so EXACT follows CFLAGS. What it cannot undo is
+# taken out: -Ofast allows data races, and linking with any of these makes the whole process flush
+# denormals to zero.
+safe      = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -funsafe-math-optimizations,$1))
+EXACT    := -fno-fast-math -ffp-contract=off -fno-math-errno
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla
+INCLUDES := -Icsrc -I$(BUILD)/gen -isystem $(LUA_INCDIR) -D_POSIX_C_SOURCE=200809L
+COMPILE   = $(call safe,$(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)) -std=c11 $(EXACT) \
+  -fPIC -fvisibility=hidden -fno-plt -pthread -MMD -MP
+# nodelete: lua_close unloads a module while finalisers and drivers may still call into it.
+LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) -shared -pthread -Wl,-z,nodelete \
+  -Wl,--version-script=csrc/api/exports.map
+
+GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl*.c csrc/api/gl/*.c)
+CORE_SOURCES := $(filter-out $(GL_SOURCES),$(wildcard csrc/*/*.c csrc/api/*/*.c))
+BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
+objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
+CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
+GL_OBJECTS   := $(call objects,$(GL_SOURCES) $(BOTH_SOURCES))
+CORE_LIBS    := -lsleef -lm
+GL_LIBS      := -lGLEW -lglfw -lEGL -lGL -lm
+
+# On x86-64 every lanes*.c is built a second time, for AVX2. See csrc/base/isa.h.
+AVX2 := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -DKS_LANES_AVX2
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+LANE_SOURCES := $(wildcard csrc/*/lanes*.c)
+CORE_OBJECTS += $(patsubst csrc/%.c,$(BUILD)/obj/%.avx2.o,$(LANE_SOURCES))
+endif
+
+MODULES := $(BUILD)/game/sim/core.so
+HEADERS := lua.h:liblua5.4-dev sleef.h:libsleef-dev xxhash.h:libxxhash-dev
+ifneq ($(and $(GL_SOURCES),$(filter-out 0,$(GL))),)
+MODULES += $(BUILD)/game/sim/gl.so
+HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev EGL/egl.h:libegl-dev \
+  stb/stb_image_write.h:libstb-dev
+endif
+
+.PHONY: all run install rock clean
+all: $(MODULES)
+
+# A missing library or the wrong Lua is named once, before anything else is compiled.
+$(BUILD)/headers-$(GL).ok:
+	tools/check-headers '$(HEADERS)' $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
+	$(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fsyntax-only csrc/api/version.c
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: csrc/%.c tools/build.mk | $(BUILD)/headers-$(GL).ok
+	$(call making,CC)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.avx2.o: csrc/%.c tools/build.mk | $(BUILD)/headers-$(GL).ok
+	$(call making,CC)
+	$(COMPILE) $(AVX2) -c $< -o $@
+
+# $(call module,LIBS) links a module. Only Lua's symbols, and a sanitizer's, may be left for the host
+# to define. No linker option says that, so a first link defines them and allows no other.
+define module
+$(call making,LINK)
+$(LINK) $^ $1 -o $@.trial -Wl,-z,defs $$($(NM) -u $^ | sort -u | \
+  sed -En 's/^ *U ((luaL?_|__[a-z]*san).*)/-Wl,--defsym=\1=ks_check_version/p')
+rm $@.trial
+$(LINK) $^ $1 -o $@
+endef
+
+$(BUILD)/game/sim/core.so: $(CORE_OBJECTS)
+	$(call module,$(CORE_LIBS))
+
+$(BUILD)/game/sim/gl.so: $(GL_OBJECTS)
+	$(call module,$(GL_LIBS))
+
+# The checkout's modules, for every recipe that starts Lua.
+CHECKOUT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' \
+  LUA_CPATH='$(abspath $(BUILD))/?.so;;'
+
+run: all
+	$(CHECKOUT) $(LUA) examples/battle.lua $(ARGS)
+
+# The installed command starts the Lua that the modules are for, whatever the PATH then finds.
+LUA_PROGRAM = $(if $(findstring /,$(LUA)),$(abspath $(LUA)), \
+  $(or $(shell command -v $(LUA)),/usr/bin/env $(LUA)))
+
+install: all
+	$(call say,INSTALL,$(DESTDIR)$(BINDIR)/kessrel)
+	install -D -t "$(DESTDIR)$(LIBDIR)/game/sim" $(MODULES)
+	cd lua && find game -name '*.lua' -exec install -D -m 644 {} "$(DESTDIR)$(LUADIR)/{}" \;
+	{ echo '#!$(strip $(LUA_PROGRAM))'; tail -n +2 examples/battle.lua; } >$(BUILD)/kessrel
+	install -D $(BUILD)/kessrel "$(DESTDIR)$(BINDIR)/kessrel"
+
+# LuaRocks fetches only from an absolute URL, so this copy of the rockspec names the checkout.
+ROCKSPEC := kessrel-scm-1.rockspec
+rock:
+	@mkdir -p $(BUILD)
+	sed 's|git+file://\.|git+file://$(CURDIR)|' rockspec/$(ROCKSPEC) >$(BUILD)/$(ROCKSPEC)
+	cd $(BUILD) && luarocks --lua-version=5.4 pack $(ROCKSPEC)
+
+clean:
+	rm -rf $(BUILD)
+
+include tools/checks.mk
+include shaders/shaders.mk
+include tools/embed.mk
+include spec/hosts/hosts.mk
+-include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)
