@@ -1,7 +1,7 @@
 // The interpreter: one instruction at a time, on all the lanes of a block. A result may share its
 // register with an operand, so every instruction reads a lane before it writes it.
 #include "base/maths.h"
-#include "vm/wide.h"
+#include "vm/block.h"
 
 OUTLINE wu to_int_slowly(wd x) {
 #define LANE(k) (uint64_t) ks_truncate(x[k])
@@ -18,7 +18,7 @@ INLINE wu to_index(wd x, bool exact) {
   wd whole = wide_trunc(x);
   wi good = wide_abs(x) < 0x1p51;
   if (exact) good &= whole == x;
-  return wide_pick(good, wide_small_to_int(whole), wide_u(SIGN));
+  return wide_pick(good, wide_small_to_int(whole), wide_u(WIDE_SIGN));
 }
 
 INLINE wu to_key(wd x) {
@@ -37,7 +37,7 @@ INLINE wu mix(wu h, wu key) {
 }
 
 INLINE wu shift_with_sign(wu x, int count) {
-  uint64_t sign = SIGN >> count;
+  uint64_t sign = WIDE_SIGN >> count;
   return ((x >> count) ^ sign) - sign;
 }
 

@@ -1,5 +1,5 @@
 // LOOKUP: each lane's entry of one of the program's tables.
-#include "vm/wide.h"
+#include "vm/block.h"
 
 void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   const ks_vm_program *program = &worker->job->program;

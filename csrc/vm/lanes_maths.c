@@ -1,6 +1,6 @@
 // The instructions that divide or call a library: they cost enough to look at their lanes first.
 #include "base/maths.h"
-#include "vm/wide.h"
+#include "vm/block.h"
 
 // SLEEF 3.5 has no avx2 form of the `cinz` family. base/maths.h says which forms give equal bits.
 #if defined(KS_LANES_AVX2)
@@ -71,7 +71,7 @@ INLINE void float_remainders(ks_vm_register *to, const ks_vm_register *a, const 
     wd quotient = wide_trunc(wide_abs(x) / size);
     wd rest = _mm256_fnmadd_pd(quotient, size, wide_abs(x));
     rest += (wd)((wu)size & (wu)(rest < 0));
-    wd signed_rest = (wd)((wu)rest | ((wu)x & SIGN));
+    wd signed_rest = (wd)((wu)rest | ((wu)x & WIDE_SIGN));
     wi moves = ((wi)x ^ (wi)y) & (rest != 0);
     ((wu *)&result)[k] =
         floored ? wide_pick(moves, (wu)(signed_rest + y), (wu)signed_rest) : (wu)signed_rest;

@@ -1,6 +1,6 @@
 // The instructions that move lanes to and from memory. Every address is checked against its port's
 // span here, whatever the program claims.
-#include "vm/wide.h"
+#include "vm/block.h"
 
 // With fewer live lanes than this, going lane by lane beats going through the whole block.
 #define DENSE 20
@@ -132,8 +132,8 @@ INLINE bool keeps_claims(const ks_vm_port *port, int64_t index, int64_t i) {
 INLINE uint64_t admit(ks_vm_worker *worker, const ks_vm_instruction *at, const ks_vm_port *port,
                       const ks_vm_register *indices, uint64_t live, bool policed) {
   wi tests[VECTORS];
-  wi count = (wi)wide_u((uint64_t)port->span.count ^ SIGN);
-  EACH_VECTOR(k) tests[k] = (wi)(((const wu *)indices)[k] ^ SIGN) < count;
+  wi count = (wi)wide_u((uint64_t)port->span.count ^ WIDE_SIGN);
+  EACH_VECTOR(k) tests[k] = (wi)(((const wu *)indices)[k] ^ WIDE_SIGN) < count;
   uint64_t outside = live & ~wide_bits(tests);
   if (outside) {
     uint64_t lane = __builtin_ctzll(outside);
