@@ -7,6 +7,7 @@ local summary = require("game.sim.cli.summary")
 local quote, readFile = helpers.quote, helpers.readFile
 local SCRIPT = select(2, helpers.run("pwd")):gsub("\n", "") .. "/examples/battle.lua"
 local COMMAND = helpers.LUA .. " " .. quote(SCRIPT)
+local ENDLESS = quote((SCRIPT:gsub("examples/battle.lua$", "spec/fixtures/stalemate.lua")))
 
 describe("the command", function()
   local folder
@@ -85,6 +86,79 @@ describe("the command", function()
     assert.equal(1, Battle.load(readFile(folder .. "/real")).tick)
     local status, _, errors = kessrel("--no-gpu --ticks 1 --save pipe", "mkfifo pipe;")
     assert.same({ 1, "kessrel: cannot save to pipe: not a regular file\n" }, { status, errors })
+  end)
+
+  it("saves through links that dangle, and keeps them", function()
+    local links = "mkdir a; ln -s ../real a/second; ln -s a/second first;"
+    assert.equal(0, (kessrel("--no-gpu --ticks 1 --save first", links)))
+    assert.equal(1, Battle.load(readFile(folder .. "/real")).tick)
+    assert.equal(0, (helpers.run(("cd %s; test -L first -a -L a/second"):format(quote(folder)))))
+    local status, _, errors = kessrel("--no-gpu --ticks 1 --save loop", "ln -s loop loop;")
+    assert.equal(1, status)
+    assert.matches("cannot save to loop: Too many levels", errors)
+  end)
+
+  it("saves under the longest name that a file may have", function()
+    local name = ("n"):rep(255)
+    json("skirmish --no-gpu --ticks 1 --save " .. name)
+    assert.equal(name .. "\n", files())
+  end)
+
+  it("checks every output before the first tick", function()
+    json("skirmish --no-gpu --ticks 0 --save old")
+    for words, cause in pairs({
+      [ENDLESS .. " --save no/a"] = "cannot save to no/a: No such file",
+      [ENDLESS .. " --save ."] = "cannot save to .: not a regular file",
+      [ENDLESS .. " --screenshot no/a"] = "cannot write the picture to no/a: No such file",
+      [ENDLESS .. " --screenshot ."] = "cannot write the picture to .: Is a directory",
+      [ENDLESS .. " --film no --every 99999999"] = "cannot film to no/000001.png: No such file",
+      [ENDLESS .. " --save a --screenshot ./a"] = "the picture would overwrite --save",
+      ["--load old --screenshot old"] = "the picture would overwrite the save",
+    }) do
+      local status, output, errors = kessrel("--headless " .. words, "timeout -s KILL 60")
+      assert.same({ 1, "", "old\n" }, { status, output, files() }, words)
+      assert.matches(cause, errors, 1, true)
+    end
+  end)
+
+  -- Runs `script` once the command, whose process is $p, has a handler for SIGTERM.
+  local function signalled(words, script, prefix)
+    return kessrel(words .. [[ & p=$!
+      until grep -q '^SigCgt:.*[4-7c-f]...$' /proc/$p/status; do kill -0 $p || exit 9; sleep 0.02
+      done; ]] .. script .. "; wait $p", "cd .; " .. (prefix or ""))
+  end
+
+  for _, name in ipairs({ "INT", "TERM", "HUP" }) do
+    it("ends between two ticks at SIG" .. name .. ", saves and prints the summary", function()
+      local status, output, errors =
+        signalled(ENDLESS .. " --no-gpu --save a", "sleep 0.1; kill -" .. name .. " $p")
+      assert.equal(0, status, errors)
+      local saved = Battle.load(readFile(folder .. "/a"))
+      assert.matches("hash +" .. saved:hash(), output)
+      assert.equal(saved:hash(), json(ENDLESS .. " --no-gpu --ticks " .. saved.tick).hash)
+    end)
+  end
+
+  it("ends at once at a second Ctrl-C", function()
+    local status, output = signalled("full --scale 10 --mode plain --no-gpu --save a",
+      "sleep 0.02; while kill -INT $p 2>/dev/null; do sleep 0.03; done & true")
+    assert.same({ 130, "", "" }, { status, output, files() })
+  end)
+
+  it("goes on after SIGHUP under nohup", function()
+    local status, output = signalled(ENDLESS .. " --no-gpu",
+      "kill -HUP $p; sleep 0.3; echo later; kill $p", "trap '' HUP;")
+    assert.equal(0, status)
+    assert.matches("^later\nscenario", output)
+  end)
+
+  it("saves when the film fails #gl", function()
+    local status, _, errors =
+      kessrel("skirmish --headless --size 32x32 --film . --save a", "mkdir 000002.png;")
+    assert.equal(1, status)
+    assert.matches("000002.png.*; tick 4 is saved in a\n$", errors)
+    local saved = Battle.load(readFile(folder .. "/a"))
+    assert.equal(json("skirmish --no-gpu --ticks 4").hash, saved:hash())
   end)
 
   it("answers --help and --version", function()

@@ -20,6 +20,7 @@
   X(hash)                                                                                          \
   X(data)                                                                                          \
   X(file)                                                                                          \
+  X(signal)                                                                                        \
   X(clock)
 
 #define KS_DECLARE_PART(part) void ks_open_##part(lua_State *L);

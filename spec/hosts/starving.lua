@@ -93,11 +93,6 @@ end
 
 local SAVE = battles.run(battles.brawl(2), 5):save()
 
-function CASES.battleRestore()
-  local battle = battles.brawl()
-  return function() battle:restore(SAVE) end, function() return battle:hash() end
-end
-
 function CASES.battleLoad() return function() Battle.load(SAVE) end, type end
 
 -- Past the first hundred, the steps lengthen, so that a call that allocates much ends in time.

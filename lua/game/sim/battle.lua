@@ -57,13 +57,15 @@ Battle.__index = Battle
 --- For each unit table, the token of the battle that holds it now.
 local holders = setmetatable(core.lasting("battle tables"), { __mode = "k" })
 
---- Calls fn, and puts a prefix before any error.
+local NO_MEMORY = "not enough memory"
+
+--- Calls fn, and puts a prefix before any error but a lack of memory, which is nobody's mistake.
 ---@param prefix string
 ---@param fn function
 ---@return any
 local function within(prefix, fn, ...)
   local ok, result = pcall(fn, ...)
-  if not ok then error(prefix .. tostring(result), 0) end
+  if not ok then error(result == NO_MEMORY and result or prefix .. tostring(result), 0) end
   return result
 end
 
@@ -75,6 +77,8 @@ local function checkSelf(battle, method)
   elseif holders[battle.units] ~= battle.token then
     error(("battle:%s: a newer battle has taken this one's unit table; give each its own with "
       .. "`units = U.new()`"):format(method), 3)
+  elseif battle.failed and method ~= "restore" then
+    error(("battle:%s: a step failed and left half a tick; restore a save"):format(method), 3)
   end
 end
 
@@ -83,7 +87,7 @@ end
 ---@param checked kessrel.Setup
 ---@return kessrel.Battle
 local function create(units, checked)
-  local battle = { units = units, token = {}, tick = 0, deaths = 0, orders = {} }
+  local battle = { units = units, token = {}, tick = 0, deaths = 0, orders = {}, failed = false }
   layout.create(battle, checked.castes)
   neighbours.create(battle)
   separation.create(battle)
@@ -142,22 +146,30 @@ function Battle.new(options)
   return battle
 end
 
+---@param battle kessrel.Battle
+---@param times? table<string, number>
+local function runRules(battle, times)
+  for _, rule in ipairs(RULES) do
+    local start = times and clock.now()
+    rule.step(battle)
+    if times then
+      local before = rawget(times, rule.name)
+      rawset(times, rule.name, (math.type(before) and before or 0) + (clock.now() - start))
+    end
+  end
+  battle.tick = battle.tick + 1
+end
+
 --- Advances by one tick. Adds each rule's seconds to `times[name]`, if there is such a table.
 ---@param times? table<string, number>
 function Battle:step(times)
   checkSelf(self, "step")
-  if times == nil then
-    for _, rule in ipairs(RULES) do rule.step(self) end
-  elseif type(times) == "table" then
-    for _, rule in ipairs(RULES) do
-      local start, before = clock.now(), rawget(times, rule.name)
-      rule.step(self)
-      rawset(times, rule.name, (math.type(before) and before or 0) + (clock.now() - start))
-    end
-  else
+  if times ~= nil and type(times) ~= "table" then
     schema.refuse("battle:step: times", "a table or nothing (a step is always 1/60 s)", times)
   end
-  self.tick = self.tick + 1
+  local ok, problem = pcall(runRules, self, times)
+  self.failed = not ok
+  if not ok then error(problem, 0) end
 end
 
 ---@param order kessrel.Order
@@ -180,26 +192,38 @@ function Battle:save()
   return save.write(self)
 end
 
---- Changes nothing unless the whole save is good.
+--- Changes nothing unless the whole save is good, and there is memory for it.
 ---@param battle kessrel.Battle
 ---@param sections table<string, string>
 ---@param checked kessrel.Setup
 local function apply(battle, sections, checked)
   save.checkSizes(sections, setup.counts(checked.castes))
-  local field = layout.field(checked)
+  local field, units = layout.field(checked), battle.units
   local tick, deaths, ended, pending = save.readProgress(sections.progress, battle, field)
-  local world = battle.world:snapshot()
-  local ok, problem = pcall(battle.world.restore, battle.world, sections.world)
-  if ok then ok, problem = pcall(battle.units.restore, sections.units) end
+  local staged = battle
+  if not battle.setup then
+    configure(battle, checked, sections.setup)
+  elseif checked ~= battle.setup then
+    staged = create(units, checked)
+    configure(staged, checked, sections.setup)
+    staged.token = battle.token
+  end
+
+  local before, outcomeBefore = units.snapshot(), battle.outcome
+  battle.outcome = battle.outcome or false -- a new key may need memory, so it is made now
+  local ok, problem = pcall(units.restore, sections.units)
+  if ok then ok, problem = pcall(staged.world.restore, staged.world, sections.world) end
   if not ok then
-    battle.world:restore(world)
+    battle.outcome = outcomeBefore
+    units.restore(before)
     error(tostring(problem):match("%((.*)%)$") or problem, 0)
   end
 
-  if checked ~= battle.setup then configure(battle, checked, sections.setup) end
+  for key, value in next, staged do battle[key] = value end
   buffer.writestring(battle.saved, 0, sections.columns)
   buffer.fill(battle.scratch, 0, 0)
   battle.tick, battle.deaths, battle.outcome, battle.orders = tick, deaths, ended, pending
+  battle.failed = false
 end
 
 local DAMAGED = "the save is damaged: "

@@ -53,8 +53,9 @@ end
 ---@param pending kessrel.Orders
 ---@param order kessrel.Order
 function orders.add(pending, order)
-  pending[order.tick] = pending[order.tick] or {}
-  pending[order.tick][order.regiment] = order
+  local due = pending[order.tick] or {}
+  due[order.regiment] = order
+  pending[order.tick] = due
 end
 
 --- The pending orders by tick, then by regiment.

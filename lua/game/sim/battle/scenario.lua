@@ -6,6 +6,7 @@ local tuning = require("game.sim.battle.tuning")
 
 local integer, list, number = schema.integer, schema.list, schema.number
 local oneOf, optional, record = schema.oneOf, schema.optional, schema.record
+local numeral = schema.numeral
 
 local MAX_FILE = 1 << 20
 local MAX_FIELD = 10000
@@ -81,8 +82,8 @@ end
 ---@param size number
 local function checkOnField(path, axis, reach, size)
   if reach > size / 2 then
-    error(("%s must stand on the field, but it reaches %g m from the middle along %s, and the field"
-      .. " ends at %g m"):format(path, reach, axis, size / 2), 0)
+    error(("%s must stand on the field, but it reaches %s m from the middle along %s, and the field"
+      .. " ends at %s m"):format(path, numeral(reach), axis, numeral(size / 2)), 0)
   end
 end
 
@@ -105,17 +106,17 @@ function scenario.check(given)
   end)
   for index, wave in ipairs(checked.waves) do
     if wave.time < last then
-      local rule = ("at least the time of the wave before, %g"):format(last)
+      local rule = "at least the time of the wave before, " .. numeral(last)
       schema.refuse(("waves[%d].time"):format(index), rule, wave.time)
     end
     last = wave.time
   end
   if checked.endless and checked.endless < last then
-    schema.refuse("endless", ("at least the last wave's time, %g"):format(last), checked.endless)
+    schema.refuse("endless", "at least the last wave's time, " .. numeral(last), checked.endless)
   end
   local morale = checked.tuning.morale
   if morale.rallyAt < morale.routAt then
-    local rule = ("at least routAt, %g"):format(morale.routAt)
+    local rule = "at least routAt, " .. numeral(morale.routAt)
     schema.refuse("tuning.morale.rallyAt", rule, morale.rallyAt)
   end
   return checked
@@ -125,7 +126,7 @@ end
 ---@param name string
 ---@return string
 function scenario.find(name)
-  local module = name:find("^%l+$") and "game.sim.battle.scenarios." .. name
+  local module = name:find("^[a-z]+$") and "game.sim.battle.scenarios." .. name
   return module and package.searchpath(module, package.path) or name
 end
 

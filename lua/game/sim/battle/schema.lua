@@ -5,6 +5,11 @@ local schema = {}
 
 ---@alias kessrel.Check fun(value: any, path: string): any
 
+--- A number for a message, with a point whatever the locale.
+---@param number number
+---@return string
+function schema.numeral(number) return (("%.14g"):format(number):gsub(",", ".")) end
+
 --- Short and on one line, whatever the value holds.
 ---@param value any
 ---@return string
@@ -12,7 +17,7 @@ local function describe(value)
   if type(value) == "string" then
     return ('"%s"'):format((value:sub(1, 40):gsub("[^ -~]", "?")) .. (#value > 40 and "..." or ""))
   elseif type(value) == "number" or type(value) == "boolean" then
-    return tostring(value)
+    return (tostring(value):gsub(",", "."))
   end
   return value == nil and "nothing" or "a " .. type(value)
 end
@@ -24,13 +29,25 @@ function schema.refuse(path, rule, value)
   error(("%s must be %s, got %s"):format(path, rule, describe(value)), 0)
 end
 
+--- Orders strings by their bytes: `<` would ask the locale.
+---@param a string|number
+---@param b string|number
+---@return boolean
+local function precedes(a, b)
+  if type(a) ~= "string" then return a < b end
+  ---@cast b string
+  local at = 1
+  while at <= #a and a:byte(at) == b:byte(at) do at = at + 1 end
+  return (a:byte(at) or -1) < (b:byte(at) or -1)
+end
+
 --- The keys of a table whose keys are all of one type, in order.
 ---@param map table
 ---@return any[]
 function schema.keys(map)
   local keys = {}
   for key in next, map do keys[#keys + 1] = key end
-  table.sort(keys)
+  table.sort(keys, precedes)
   return keys
 end
 
@@ -41,7 +58,8 @@ end
 function schema.number(min, max)
   return function(value, path)
     if not (math.type(value) and value >= min and value <= max) then
-      schema.refuse(path, ("a number from %.14g to %.14g"):format(min, max), value)
+      local rule = ("a number from %s to %s"):format(schema.numeral(min), schema.numeral(max))
+      schema.refuse(path, rule, value)
     end
     return value + 0.0
   end
@@ -74,7 +92,8 @@ end
 ---@return kessrel.Check
 function schema.text(longest)
   return function(value, path)
-    if type(value) ~= "string" or #value > longest or value:find("%c") or not utf8.len(value) then
+    local short = type(value) == "string" and #value <= longest
+    if not short or value:find("[\0-\31\127]") or not utf8.len(value) then
       schema.refuse(path, ("one line of UTF-8, of at most %d bytes"):format(longest), value)
     end
     return value
@@ -137,12 +156,12 @@ function schema.record(fields)
     local prefix, unknown, copy = path == "" and "" or path .. ".", {}, {}
     for key in next, value do
       if not fields[key] then
-        local plain = type(key) == "string" and key:find("^[%w_]+$") and #key <= 40
+        local plain = type(key) == "string" and key:find("^[A-Za-z0-9_]+$") and #key <= 40
         unknown[#unknown + 1] = plain and prefix .. key or ("%s[%s]"):format(path, describe(key))
       end
     end
     if #unknown > 0 then
-      table.sort(unknown)
+      table.sort(unknown, precedes)
       error(("%s is an unknown key: expected %s"):format(unknown[1], table.concat(names, ", ")), 0)
     end
     for _, name in ipairs(names) do

@@ -19,7 +19,7 @@ local cli = {}
 ---@param message any
 ---@return integer
 local function complain(status, message)
-  io.stderr:write("kessrel: ", (tostring(message):gsub("%c+", " ")), "\n")
+  io.stderr:write("kessrel: ", (tostring(message):gsub("[\0-\31\127]+", " ")), "\n")
   return status
 end
 

@@ -6,6 +6,8 @@ local buffer = require("game.sim.buffer")
 local clock = require("game.sim.clock")
 local file = require("game.sim.core").file
 local kernel = require("game.sim.kernel")
+local outputs = require("game.sim.cli.outputs")
+local signal = require("game.sim.core").signal
 
 local FALLBACK_PICTURE = "kessrel.png"
 local FALLBACK_TICKS = 3600 -- a run that wanted a window stops here, for a picture of a fight
@@ -29,10 +31,10 @@ Run.__index = Run
 
 local function viewer() return require("game.sim.viewer") end
 
---- One tick, with all that goes with it. False if the run has had its ticks.
+--- One tick, with all that goes with it. False if the run has had its ticks, or was told to stop.
 ---@return boolean
 function Run:step()
-  if self.steps.count == self.ticks then return false end
+  if self.steps.count == self.ticks or signal.caught() then return false end
   local battle, start = self.battle, clock.now()
   battle:step(self.times)
   local stepped = clock.now()
@@ -44,7 +46,7 @@ function Run:step()
   self.peak = math.max(self.peak, battle.units.countLive())
   if self.film and self.steps.count % (self.options.every or FILM_PERIOD) == 0 then
     self.frames = self.frames + 1
-    self.film:write(("%s/%06d.png"):format(self.options.film, self.frames))
+    self.film:write(outputs.frame(self.options.film, self.frames))
   end
   return self.steps.count ~= self.ticks
 end
@@ -62,6 +64,27 @@ function Run:headless()
     end
   end
   if shown then io.stderr:write("\r\27[K") end
+end
+
+---@param window boolean
+function Run:play(window)
+  local battle, size = self.battle, self.size
+  local film <close> = self.options.film and viewer().film(battle, size)
+  self.film = film
+  if not window then return self:headless() end
+  viewer().run(battle, {
+    width = size.width, height = size.height, stop = signal.caught,
+    step = function() return self:step() end,
+  })
+  battle.units.upload() -- the player may have gone back to a save since the last step
+end
+
+---@param path string
+function Run:save(path)
+  local ok, result = pcall(self.battle.save, self.battle)
+  if not ok then error(("cannot save to %s: %s"):format(path, result), 0) end
+  local written, problem = file.replace(path, result)
+  if not written then error("cannot save to " .. problem, 0) end
 end
 
 --- Each rule's share of the step, the largest first.
@@ -122,24 +145,25 @@ return function(battle, options)
     io.stderr:write("kessrel: no display, so no window; the picture goes to ", picture, "\n")
   end
 
+  outputs.check(options, picture)
   if run.gpu then
     local ok, problem = pcall(battle.units.upload)
     if not ok then error(tostring(problem) .. "; --no-gpu runs the battle without it", 0) end
   end
-  local film <close> = options.film and viewer().film(battle, run.size)
-  run.film = film
-  if window then
-    local function step() return run:step() end
-    viewer().run(battle, { width = run.size.width, height = run.size.height, step = step })
-    battle.units.upload() -- the player may have gone back to a save since the last step
-  else
-    run:headless()
-  end
 
-  if options.save then
-    local ok, problem = file.replace(options.save, battle:save())
-    if not ok then error("cannot save to " .. problem, 0) end
+  -- Whatever fails from here on, the rest is still tried, and the save first.
+  local _ <close> = signal.catch()
+  local problems = {}
+  local function try(fn, ...)
+    local ok, problem = pcall(fn, ...)
+    if not ok then problems[#problems + 1] = tostring(problem) end
+    return ok
   end
-  if picture then viewer().screenshot(battle, picture, run.size) end
+  local played = try(run.play, run, window)
+  if options.save and try(run.save, run, options.save) and not played then
+    problems[#problems + 1] = ("tick %d is saved in %s"):format(battle.tick, options.save)
+  end
+  if picture and played then try(viewer().screenshot, battle, picture, run.size) end
+  if #problems > 0 then error(table.concat(problems, "; "), 0) end
   return run:summary(picture)
 end

@@ -15,8 +15,9 @@ end
 ---@param text string
 ---@return string
 local function quote(text)
+  local unsafe = utf8.len(text) and '[\0-\31"\\\127]' or '[\0-\31"\\\127-\255]'
   local function escape(char) return ("\\u%04x"):format(char:byte()) end
-  return '"' .. text:gsub(utf8.len(text) and '[%c"\\]' or '[%c"\\\128-\255]', escape) .. '"'
+  return '"' .. text:gsub(unsafe, escape) .. '"'
 end
 
 ---@param rows kessrel.Rows
