@@ -69,6 +69,7 @@ local function compare(shape, seed)
   g:build(x, z, first, count, mask, size)
   local entries = neighbours.entries(x, z, first, count, mask, size)
 
+  local builtX, builtZ = x, z
   local options = { outsiders = seed % 5 == 0 }
   if options.outsiders then x, z = neighbours.crowd("f64", COUNT, place) end
   local found, hits = view.new("i32", COUNT), view.new("i32", COUNT)
@@ -84,6 +85,15 @@ local function compare(shape, seed)
     check(found[i] == nearest, "nearest")
     check(g:within(x, z, i, 1, radius, hits, options) == #slots, "the circle's total")
     for k, slot in ipairs(slots) do check(hits[k - 1] == slot, "the circle") end
+    local left = {}
+    for _, slot in ipairs((neighbours.circle(entries, -1, x[i], z[i], radius[i]))) do
+      left[slot] = true
+    end
+    for j, dx, dz in g:near(x[i], z[i], radius[i]) do
+      check(left[j] and dx == builtX[j] - x[i] and dz == builtZ[j] - z[i], "a step of near")
+      left[j] = nil
+    end
+    check(next(left) == nil, "near")
     local pushX, pushZ, margin = neighbours.push(entries, asker, x[i], z[i], size[i])
     check(math.abs(outX[i] - pushX) <= margin and math.abs(outZ[i] - pushZ) <= margin, "separation")
   end

@@ -212,6 +212,58 @@ describe("grid:within", function()
   end)
 end)
 
+describe("grid:near", function()
+  local function walk(g, ...)
+    local steps = {}
+    for j, dx, dz in g:near(...) do steps[#steps + 1] = { j, dx, dz } end
+    return steps
+  end
+
+  it("gives each slot in the circle, and the way to the grid's copy of it", function()
+    local g, x = line({ 4, 0, 1, 50, -1 })
+    x[0] = 99
+    assert.same({ { 4, -1, 0 }, { 1, 0, 0 }, { 2, 1, 0 }, { 0, 4, 0 } }, walk(g, 0, 0, 4))
+    assert.same({ { 3, 3, -4 } }, walk(g, 47, 4, 5))
+    local j, dx, dz = g:near(0, 0, 0)()
+    assert.same({ "integer", "float", "float" }, { math.type(j), math.type(dx), math.type(dz) })
+  end)
+
+  it("finds nothing in an empty grid, from nowhere, or with no real radius", function()
+    assert.same({}, walk(grid.new(1), 0, 0, INF))
+    local g = line({ 0, 1 })
+    assert.equal(2, #walk(g, 1e300, -1e300, INF))
+    for _, bad in ipairs({ NAN, INF, -INF }) do
+      assert.same({ {}, {} }, { walk(g, bad, 0, INF), walk(g, 0, bad, INF) })
+    end
+    assert.same({ {}, {} }, { walk(g, 0, 0, NAN), walk(g, 0, 0, -5) })
+  end)
+
+  it("nests, stays ended, and keeps its grid alive", function()
+    local g, count = line({ 0, 1, 2 }), 0
+    for _, dx in g:near(0, 0, 9) do count = count + #walk(g, dx, 0, 1) end
+    assert.equal(7, count)
+    local step = line({ 7 }):near(0, 0, 9)
+    collectgarbage()
+    assert.same({ { 0, 7, 0 }, {}, {} }, { { step() }, { step() }, { step() } })
+  end)
+
+  it("raises if the grid is rebuilt during the walk, but not after a break", function()
+    local g, x, z = line({ 0, 1, 2 })
+    raises("rebuilt during a walk", function()
+      for _ in g:near(0, 0, 9) do g:build(x, z, 0, 1) end
+    end)
+    assert.equal(1, #walk(g, 0, 0, 9))
+  end)
+
+  it("names an argument that is no number", function()
+    local g, x = line({ 0 })
+    raises("g must be a grid", g.near, 0, 0, 1)
+    raises("x must be a number", g.near, g, x, 0, 1)
+    raises("z must be a number", g.near, g, 0, "0", 1)
+    raises("radius must be a number", g.near, g, 0, 0)
+  end)
+end)
+
 describe("a crowded cell", function()
   local COUNT, EXAMINED = 10000, grid.EXAMINED
 

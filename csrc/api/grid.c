@@ -1,16 +1,15 @@
 // game.sim.grid: checks the views of a build or a query, and owns a grid's memory. That memory is a
 // userdata, the grid's one user value, so the collector counts it and there is nothing to close.
-#include "grid/grid.h"
+#include "api/grid.h"
 #include "api/core.h"
 #include "api/memory.h"
+#include "grid/grid.h"
 
-#define GRID "game.sim.grid"
-
-// Every method starts (g, x, z, first, count).
+// Every method but `near` starts (g, x, z, first, count).
 enum { ARG_X = 2, ARG_Z, ARG_FIRST, ARG_COUNT, ARG_RADIUS, ARG_OUT, ARG_MASK = 6, ARG_SIZE };
 
 static ks_grid *self(lua_State *L) {
-  ks_grid *grid = ks_is_self(L, 1);
+  ks_grid *grid = luaL_testudata(L, 1, KS_GRID);
   if (!grid) ks_arg_refuse(L, 1, "g", "a grid (call its methods with a colon)");
   return grid;
 }
@@ -248,28 +247,66 @@ static int grid_within(lua_State *L) {
   return fits ? 1 : 3;
 }
 
+typedef struct iterator {
+  const ks_grid *grid;
+  uint64_t builds;
+  ks_grid_walk walk;
+} iterator;
+
+// Its upvalues are the iterator, and the grid that this points to.
+static int near_step(lua_State *L) {
+  iterator *w = lua_touserdata(L, lua_upvalueindex(1));
+  if (w->builds != w->grid->builds)
+    ks_raise(L, "the grid was rebuilt during a walk of g:near: build it after the loop");
+  double dx, dz;
+  int32_t slot = ks_grid_walk_next(w->grid, &w->walk, &dx, &dz);
+  if (slot < 0) {
+    lua_pushnil(L);
+    return 1;
+  }
+  lua_pushinteger(L, slot);
+  lua_pushnumber(L, dx);
+  lua_pushnumber(L, dz);
+  return 3;
+}
+
+static int grid_near(lua_State *L) {
+  const ks_grid *grid = self(L);
+  double x = ks_arg_number(L, 2, "x"), z = ks_arg_number(L, 3, "z");
+  double radius = ks_arg_number(L, 4, "radius");
+  iterator *w = lua_newuserdatauv(L, sizeof *w, 0);
+  lua_pushvalue(L, 1);
+  lua_pushcclosure(L, near_step, 2);
+  // Only now, because allocating can run a finaliser that builds.
+  *w = (iterator){grid, grid->builds, ks_grid_walk_start(grid, x, z, radius)};
+  return 1;
+}
+
+bool ks_to_near(lua_State *L, int index, ks_isa isa, ks_near *walker) {
+  const ks_grid *grid = luaL_testudata(L, index, KS_GRID);
+  if (grid) *walker = ks_grid_near(grid, isa);
+  return grid != NULL;
+}
+
 static int grid_new(lua_State *L) {
   double cell_size = ks_arg_number(L, 1, "cellSize");
   if (!(cell_size >= KS_GRID_MIN_CELL && cell_size <= KS_GRID_MAX_CELL))
     ks_arg_refuse(L, 1, "cellSize", "a positive number, from 1e-30 to 1e30");
   ks_grid *grid = lua_newuserdatauv(L, sizeof *grid, 1);
   *grid = (ks_grid){.cell_size = cell_size};
-  luaL_setmetatable(L, GRID);
+  luaL_setmetatable(L, KS_GRID);
   return 1;
 }
 
 void ks_open_grid(lua_State *L) {
   static const luaL_Reg no_metamethods[] = {{NULL, NULL}};
-  static const luaL_Reg methods[] = {{"build", grid_build},
-                                     {"nearest", grid_nearest},
-                                     {"separation", grid_separation},
-                                     {"within", grid_within},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"build", grid_build},     {"near", grid_near},
+                                     {"nearest", grid_nearest}, {"separation", grid_separation},
+                                     {"within", grid_within},   {NULL, NULL}};
   static const luaL_Reg functions[] = {{"new", grid_new}, {NULL, NULL}};
-  ks_push_metatable(L, GRID, no_metamethods);
-  luaL_newlibtable(L, methods);
-  lua_pushvalue(L, -2);
-  luaL_setfuncs(L, methods, 1);
+  ks_push_metatable(L, KS_GRID, no_metamethods);
+  // With no upvalues a method is one value for good, by which the kernels' compiler knows `near`.
+  luaL_newlib(L, methods);
   lua_setfield(L, -2, "__index");
   lua_pop(L, 1);
   luaL_newlib(L, functions);

@@ -134,7 +134,9 @@ static void pad(ks_grid *grid) {
 
 void ks_grid_build(ks_grid *grid, void *memory, const ks_grid_points *points,
                    ks_grid_engine engine) {
-  *grid = (ks_grid){.cell_size = grid->cell_size, .slot_limit = points->first + points->count};
+  *grid = (ks_grid){.cell_size = grid->cell_size,
+                    .builds = grid->builds + 1,
+                    .slot_limit = points->first + points->count};
   lay_out(grid, memory, points);
   if (points->count < KS_GRID_SHARED_BUILD) engine.workers = NULL;
   ks_grid_job job;

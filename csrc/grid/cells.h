@@ -9,11 +9,6 @@
 
 #define KS_INLINE static inline __attribute__((always_inline))
 
-// From `from` up to but not including `to`: entries, rows or columns.
-typedef struct ks_run {
-  int32_t from, to;
-} ks_run;
-
 KS_INLINE double ks_grid_coordinate(const void *values, bool wide, int32_t entry) {
   return wide ? ((const double *)values)[entry] : ((const float *)values)[entry];
 }

@@ -6,6 +6,7 @@
 
 #include "base/element.h"
 #include "base/isa.h"
+#include "base/near.h"
 #include "base/workers.h"
 
 #define KS_GRID_MAX_SLOTS (1 << 24)
@@ -19,7 +20,7 @@
 #define KS_GRID_MAX_SIZE 1e9
 
 // How many entries after the last may be read, so that lanes need no scalar tail.
-#define KS_GRID_PADDING 8
+#define KS_GRID_PADDING 16
 
 // A number for each slot: from `span`, or `constant` where that has no data.
 typedef struct ks_grid_amount {
@@ -41,6 +42,7 @@ typedef struct ks_grid {
   double scale;         // cells per metre: 1 / cell_size, or that over a power of two
   double column0, row0; // the lowest cell; 0 if sparse
   int32_t columns, rows;
+  uint64_t builds;
   int32_t count, slot_limit; // the entries; the end of the range that they came from
   bool sparse;               // `starts` is by occupied row, and cells are found by bisection
   bool crowded;              // some cell may hold more than KS_GRID_EXAMINED
@@ -53,6 +55,11 @@ typedef struct ks_grid {
   int32_t *slot;
   int32_t *scratch; // for one asker's circle
 } ks_grid;
+
+// From `from` up to but not including `to`: entries, rows or columns.
+typedef struct ks_run {
+  int32_t from, to;
+} ks_run;
 
 // What runs a build or a query. No result depends on it.
 typedef struct ks_grid_engine {
@@ -75,5 +82,19 @@ void ks_grid_separation(const ks_grid *grid, const ks_grid_points *askers, ks_sp
 // Returns the number of hits, and writes them if they all fit. `who` may have no data. Neither
 // output shares memory with an input.
 int64_t ks_grid_within(const ks_grid *grid, const ks_grid_points *askers, ks_span out, ks_span who);
+
+// One asker's walk over the slots in its circle, in the order of the entries.
+typedef struct ks_grid_walk {
+  double x, z, limit, reach;
+  ks_run rows, run; // what is left
+} ks_grid_walk;
+
+ks_grid_walk ks_grid_walk_start(const ks_grid *grid, double x, double z, double radius);
+
+// The next slot and the way to it, or -1. The grid must be as it was at the start.
+int32_t ks_grid_walk_next(const ks_grid *grid, ks_grid_walk *walk, double *dx, double *dz);
+
+// The same walk, with the same bits, for a block of askers.
+ks_near ks_grid_near(const ks_grid *grid, ks_isa isa);
 
 #endif

@@ -99,6 +99,47 @@ KS_INLINE doubles from_ints(half_ints values) { return (doubles){values[0], valu
 
 KS_INLINE half_ints truncated(doubles values) { return __builtin_convertvector(values, half_ints); }
 
+KS_INLINE unsigned long_bits(longs mask) {
+#ifdef ON_X86
+  return (unsigned)ON_X86(movemask_pd)((doubles)mask);
+#else
+  return (unsigned)((mask[0] & 1) | (mask[1] & 2));
+#endif
+}
+
+KS_INLINE doubles coordinates(const void *values, bool wide, int32_t entry) {
+  if (wide) return AT(const doubles, (const double *)values + entry);
+  return from_floats(AT(const half_floats, (const float *)values + entry));
+}
+
+// As ks_grid_reach gives for its square: infinite if that is. A negative radius gets a NaN.
+KS_INLINE doubles reach_of(doubles radius) {
+  doubles squared = radius * radius;
+  doubles reach = choose((longs)(squared == INFINITY), squared, radius * (1 + 1e-14) + 1e-150);
+  return (doubles)((longs)reach | (longs)(radius < 0));
+}
+
+// ks_grid_axis, for a vector of askers.
+KS_INLINE void find_cells(doubles centre, doubles reach, double scale, double origin, double cells,
+                          half_ints *from, half_ints *to) {
+  doubles low = greater((centre - reach) * scale - origin, ALL(doubles, 0.0));
+  doubles high = greater((centre + reach) * scale - origin, ALL(doubles, -1.0));
+  *from = truncated(lesser(low, ALL(doubles, cells)));
+  *to = truncated(lesser(high, ALL(doubles, cells - 1))) + 1;
+}
+
+typedef struct window {
+  half_ints row, row_end, column, column_end;
+} window;
+
+KS_INLINE window find_window(const ks_grid *grid, doubles x, doubles z, doubles reach) {
+  window w;
+  find_cells(x, reach, grid->scale, grid->column0, grid->columns, &w.column, &w.column_end);
+  find_cells(z, reach, grid->scale, grid->row0, grid->rows, &w.row, &w.row_end);
+  w.row_end &= w.column < w.column_end;
+  return w;
+}
+
 // Slots are read this many at a time.
 #define BATCH 128
 

@@ -16,11 +16,6 @@ typedef struct search {
   double bound; // no entry matters whose squared distance is more
 } search;
 
-KS_INLINE doubles coordinates(const void *values, bool wide, int32_t entry) {
-  if (wide) return AT(const doubles, (const double *)values + entry);
-  return from_floats(AT(const half_floats, (const float *)values + entry));
-}
-
 KS_INLINE void examine(search *s, const ks_grid *grid, ks_run run) {
   static const int64_t past_end[] = {0, 0, 0, 0, -1, -1, -1, -1};
   for (int32_t entry = run.from; entry < run.to; entry += DOUBLES) {
@@ -116,11 +111,9 @@ KS_INLINE void answer(const ks_grid *grid, const ks_grid_query *query, ks_run sl
   for (ks_grid_batch batch; KS_LANES(ks_grid_next_batch)(&batch, query->askers, &slots);) {
     KS_LANES(ks_grid_read)(&batch, &query->askers->radius, limit);
     for (int32_t k = 0; k < batch.count; k += DOUBLES) {
-      // As ks_grid_reach gives: infinite if the square is. A negative radius gets a NaN.
-      doubles radius = AT(doubles, limit + k), squared = radius * radius;
-      doubles around = choose((longs)(squared == INFINITY), squared, radius * (1 + 1e-14) + 1e-150);
-      AT(doubles, limit + k) = squared;
-      AT(longs, reach + k) = (longs)around | (longs)(radius < 0);
+      doubles radius = AT(doubles, limit + k);
+      AT(doubles, limit + k) = radius * radius;
+      AT(doubles, reach + k) = reach_of(radius);
     }
     KS_LANES(ks_grid_find_windows)(&cells, grid, &batch, reach);
     for (int32_t k = 0; k < batch.count; k++) {

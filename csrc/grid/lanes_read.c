@@ -70,28 +70,15 @@ bool KS_LANES(ks_grid_next_batch)(ks_grid_batch *batch, const ks_grid_points *po
   return true;
 }
 
-// ks_grid_axis, for a vector of askers.
-KS_INLINE void find_cells(doubles centre, doubles reach, double scale, double origin, double cells,
-                          half_ints *from, half_ints *to) {
-  doubles low = greater((centre - reach) * scale - origin, ALL(doubles, 0.0));
-  doubles high = greater((centre + reach) * scale - origin, ALL(doubles, -1.0));
-  *from = truncated(lesser(low, ALL(doubles, cells)));
-  *to = truncated(lesser(high, ALL(doubles, cells - 1))) + 1;
-}
-
 void KS_LANES(ks_grid_find_windows)(ks_grid_windows *windows, const ks_grid *grid,
                                     const ks_grid_batch *batch, const double *reach) {
-  const double scale = grid->scale, column0 = grid->column0, row0 = grid->row0;
-  const double columns = grid->columns, rows = grid->rows;
+  const ks_grid own = *grid;
   for (int32_t k = 0, count = batch->count; k < count; k += DOUBLES) {
-    doubles around = AT(const doubles, reach + k);
-    half_ints column, column_end, row, row_end;
-    find_cells(AT(const doubles, batch->x + k), around, scale, column0, columns, &column,
-               &column_end);
-    find_cells(AT(const doubles, batch->z + k), around, scale, row0, rows, &row, &row_end);
-    AT(half_ints, windows->column + k) = column;
-    AT(half_ints, windows->column_end + k) = column_end;
-    AT(half_ints, windows->row + k) = row;
-    AT(half_ints, windows->row_end + k) = row_end & (column < column_end);
+    window cells = find_window(&own, AT(const doubles, batch->x + k),
+                               AT(const doubles, batch->z + k), AT(const doubles, reach + k));
+    AT(half_ints, windows->column + k) = cells.column;
+    AT(half_ints, windows->column_end + k) = cells.column_end;
+    AT(half_ints, windows->row + k) = cells.row;
+    AT(half_ints, windows->row_end + k) = cells.row_end;
   }
 }

@@ -1,4 +1,4 @@
-// Shares nearest and separation among the workers, and answers the circle query.
+// Shares nearest and separation among the workers, and answers the circle queries.
 #include <stdlib.h>
 
 #include "grid/tasks.h"
@@ -17,24 +17,54 @@ void ks_grid_separation(const ks_grid *grid, const ks_grid_points *askers, ks_sp
                  ks_grid_task_count(askers->count));
 }
 
+ks_near ks_grid_near(const ks_grid *grid, ks_isa isa) {
+  return (ks_near){grid, KS_LANES_FOR(isa, ks_grid_near_start),
+                   KS_LANES_FOR(isa, ks_grid_near_next)};
+}
+
+ks_grid_walk ks_grid_walk_start(const ks_grid *grid, double x, double z, double radius) {
+  ks_grid_walk walk = {.x = x, .z = z, .limit = radius * radius};
+  if (grid->count == 0 || !(isfinite(x) && isfinite(z) && radius >= 0)) return walk;
+  walk.reach = ks_grid_reach(walk.limit);
+  walk.rows = ks_grid_rows(grid, z - walk.reach, z + walk.reach);
+  return walk;
+}
+
+KS_INLINE bool next_run(const ks_grid *grid, ks_grid_walk *walk) {
+  if (walk->rows.from >= walk->rows.to) return false;
+  walk->run = ks_grid_run(grid, walk->rows.from++, walk->x - walk->reach, walk->x + walk->reach);
+  return true;
+}
+
+KS_INLINE bool is_hit(const ks_grid *grid, const ks_grid_walk *walk, int32_t entry, double *dx,
+                      double *dz) {
+  *dx = ks_grid_coordinate(grid->x, grid->wide, entry) - walk->x;
+  *dz = ks_grid_coordinate(grid->z, grid->wide, entry) - walk->z;
+  return *dx * *dx + *dz * *dz <= walk->limit;
+}
+
+int32_t ks_grid_walk_next(const ks_grid *grid, ks_grid_walk *walk, double *dx, double *dz) {
+  do {
+    while (walk->run.from < walk->run.to) {
+      int32_t entry = walk->run.from++;
+      if (is_hit(grid, walk, entry, dx, dz)) return grid->slot[entry];
+    }
+  } while (next_run(grid, walk));
+  return -1;
+}
+
 // Leaves the slots in one asker's circle in `scratch`, and returns how many.
 static int32_t collect(const ks_grid *grid, const ks_grid_points *askers, int32_t asker) {
   if (ks_grid_amount_at(&askers->mask, asker) == 0) return 0;
   double x = ks_load_number(ks_span_at(&askers->x, asker), askers->x.type);
   double z = ks_load_number(ks_span_at(&askers->z, asker), askers->z.type);
-  double radius = ks_grid_amount_at(&askers->radius, asker);
-  if (!(isfinite(x) && isfinite(z) && radius >= 0)) return 0;
-
-  double limit = radius * radius, reach = ks_grid_reach(limit);
+  ks_grid_walk walk = ks_grid_walk_start(grid, x, z, ks_grid_amount_at(&askers->radius, asker));
   int32_t self = askers->outsiders ? -1 : asker, count = 0;
-  ks_run rows = ks_grid_rows(grid, z - reach, z + reach);
-  for (int32_t row = rows.from; row < rows.to; row++) {
-    ks_run run = ks_grid_run(grid, row, x - reach, x + reach);
-    for (int32_t entry = run.from; entry < run.to; entry++) {
-      double dx = ks_grid_coordinate(grid->x, grid->wide, entry) - x;
-      double dz = ks_grid_coordinate(grid->z, grid->wide, entry) - z;
+  while (next_run(grid, &walk)) {
+    for (int32_t entry = walk.run.from; entry < walk.run.to; entry++) {
+      double dx, dz;
       grid->scratch[count] = grid->slot[entry];
-      count += (dx * dx + dz * dz <= limit) & (grid->slot[entry] != self);
+      count += is_hit(grid, &walk, entry, &dx, &dz) & (grid->slot[entry] != self);
     }
   }
   return count;

@@ -64,6 +64,9 @@ ks_task ks_grid_gather_portable, ks_grid_gather_avx2;
 ks_task ks_grid_nearest_portable, ks_grid_nearest_avx2;
 ks_task ks_grid_separation_portable, ks_grid_separation_avx2;
 
+ks_near_start ks_grid_near_start_portable, ks_grid_near_start_avx2;
+ks_near_next ks_grid_near_next_portable, ks_grid_near_next_avx2;
+
 // Gives each entry its slot in the sparse form, on one thread.
 void ks_grid_sort_sparse(ks_grid *grid, const ks_grid_points *points);
 

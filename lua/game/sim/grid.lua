@@ -3,6 +3,8 @@
 
 ---@alias kessrel.Length number|kessrel.View one for all, or one for each slot
 
+---@alias kessrel.Neighbours fun(): integer, number, number each slot, and the dx and dz to it
+
 ---@class kessrel.GridOptions
 ---@field mask? kessrel.View askers whose mask is 0 are skipped, and their results left alone
 ---@field outsiders? boolean the askers are not the grid's slots, so asker i may find slot i
@@ -16,6 +18,7 @@
 ---@class kessrel.Grid
 ---@field build fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,
 ---  count: integer, mask?: kessrel.View, size?: kessrel.Length)
+---@field near fun(g: kessrel.Grid, x: number, z: number, radius: number): kessrel.Neighbours
 ---@field nearest fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,
 ---  count: integer, radius: kessrel.Length, out: kessrel.View, options?: kessrel.GridOptions)
 ---@field separation fun(g: kessrel.Grid, x: kessrel.View, z: kessrel.View, first: integer,

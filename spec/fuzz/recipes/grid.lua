@@ -35,6 +35,10 @@ end
 
 R["grid.new"] = function() return oneOf(1, 2.5, 40, 1e-30, 1e30, random()) end
 R["grid:build"] = onPoints(function(n, extent) return maybe(coordinates(n)), maybe(extent) end)
+R["grid:near"] = function()
+  local function any() return oneOf(random() * 9, 0, -1, 1e300, 1 / 0, 0 / 0) end
+  return any(), any(), any()
+end
 R["grid:nearest"] = onPoints(function(n, extent)
   return extent, output("i32", n), options(n, "add")
 end)
