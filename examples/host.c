@@ -48,7 +48,8 @@ static GLFWwindow *open_window(void) {
   if (!window) return NULL;
   glfwMakeContextCurrent(window);
   glfwSwapInterval(1);
-  return glewInit() == GLEW_OK ? window : NULL;
+  glewInit(); // It reports a failure if it was built for another window system, and works anyway.
+  return GLEW_VERSION_4_3 ? window : NULL;
 }
 
 // Kessrel puts back every binding that it uses, so these are set once and never again.

@@ -3,7 +3,7 @@
 
 SHADERS := $(sort $(wildcard shaders/*.comp shaders/*.vert shaders/*.frag shaders/*.glsl))
 
-# Each becomes SHADER("name", "line\n" ...), for csrc/api/gl.c.
+# Each becomes SHADER("name", "line\n" ...), for csrc/api/gl/module.c.
 $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
 	$(call making,EMBED)
 	for file in $(SHADERS); do \
@@ -12,7 +12,7 @@ $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
 	  echo ")"; \
 	done >$@
 
-$(BUILD)/obj/api/gl.o: $(BUILD)/gen/shaders.inc
+$(BUILD)/obj/api/gl/module.o: $(BUILD)/gen/shaders.inc
 
 .PHONY: lint-shaders pictures
 lint: lint-shaders

@@ -36,7 +36,7 @@ COMPILE   = $(call safe,$(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)) -st
 LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) -shared -pthread -Wl,-z,nodelete \
   -Wl,--version-script=csrc/api/exports.map
 
-GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl*.c csrc/api/gl/*.c)
+GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl/*.c)
 CORE_SOURCES := $(filter-out $(GL_SOURCES),$(wildcard csrc/*/*.c csrc/api/*/*.c))
 BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)

@@ -29,7 +29,13 @@ $(BUILD)/spec/support/glhost.so $(BUILD)/bench/gl/bare.so: $(BUILD)/%.so: %.c | 
 	$(call making,CC)
 	$(HOST_CC) -shared -fPIC $< -lEGL -lGL -o $@
 
+# The specs preload this, to play other machines' drivers.
+$(BUILD)/spec/support/quirks.so: spec/support/quirks.c | all
+	$(call making,CC)
+	$(HOST_CC) -shared -fPIC $< -Wl,--no-as-needed -lGLEW -lEGL -o $@
+
 ifneq ($(WITH_GL),)
+test: $(BUILD)/spec/support/quirks.so
 test: $(BUILD)/host $(BUILD)/host-static $(BUILD)/spec/support/glhost.so
 bench: $(BUILD)/bench/gl/bare.so
 lint-c: tidy/examples/host.c

@@ -6,8 +6,6 @@
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb/stb_image_write.h>
 
-#include "gl/draw.h"
-
 // Attaches new storage to the bound draw framebuffer.
 static void attach(ks_gl_object *storage, const ks_gl_canvas *canvas, GLenum attachment,
                    int samples) {
@@ -62,16 +60,18 @@ void ks_gl_canvas_close(ks_gl_canvas *canvas) {
 
 ks_gl_target ks_gl_target_set(ks_gl_target target) {
   ks_gl_target before = {.framebuffer = ks_gl_integer(GL_DRAW_FRAMEBUFFER_BINDING),
-                         .scissor = ks_gl_enable(GL_SCISSOR_TEST, target.scissor)};
-  glGetIntegerv(GL_VIEWPORT, before.viewport);
+                         .scissor = glIsEnabledi(GL_SCISSOR_TEST, 0)};
+  glGetFloati_v(GL_VIEWPORT, 0, before.viewport);
   GLuint id = (GLuint)target.framebuffer;
   glBindFramebuffer(GL_DRAW_FRAMEBUFFER, glIsFramebuffer(id) ? id : 0);
-  glViewport(target.viewport[0], target.viewport[1], target.viewport[2], target.viewport[3]);
+  glViewportIndexedfv(0, target.viewport);
+  (target.scissor ? glEnablei : glDisablei)(GL_SCISSOR_TEST, 0);
   return before;
 }
 
 static ks_gl_target whole(const ks_gl_canvas *canvas, GLuint framebuffer) {
-  return (ks_gl_target){(GLint)framebuffer, {0, 0, canvas->width, canvas->height}, false};
+  return (ks_gl_target){
+      (GLint)framebuffer, {0, 0, (float)canvas->width, (float)canvas->height}, false};
 }
 
 ks_gl_target ks_gl_canvas_begin(const ks_gl_canvas *canvas, const float color[4]) {

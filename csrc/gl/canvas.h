@@ -16,9 +16,10 @@ typedef struct ks_gl_canvas {
   ks_gl_object resolved, resolved_color; // one sample a pixel, if `samples` is more than 1
 } ks_gl_canvas;
 
-// Where draws go.
+// Where draws go. They use viewport 0 and its scissor test, and a host's others are not touched.
 typedef struct ks_gl_target {
-  GLint framebuffer, viewport[4];
+  GLint framebuffer;
+  GLfloat viewport[4];
   bool scissor;
 } ks_gl_target;
 

@@ -6,8 +6,12 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <GLFW/glfw3.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "gl/x11.h"
 
 enum { MAJOR = 4, MINOR = 3, MAX_DEVICES = 16 };
 
@@ -29,7 +33,8 @@ static void leave_egl(void) {
 }
 
 // The window stays hidden, so that showing it later keeps the context and all that is in it.
-static bool create_window(ks_gl_context *context, ks_error *error) {
+static bool create_glfw_window(ks_gl_context *context, ks_error *error) {
+  if (ks_gl_x11_disconnected()) return ks_fail(error, "the connection to the display has broken");
   if (!glfwInit()) return fail_glfw(error);
   leave_egl();
   glfwDefaultWindowHints();
@@ -43,30 +48,44 @@ static bool create_window(ks_gl_context *context, ks_error *error) {
   return made;
 }
 
-// A driver that is too old gives whatever version it has, so that the error can name it.
-static bool create_headless_on(ks_gl_context *context, EGLenum platform, void *device) {
-  static const EGLint wanted[] = {EGL_CONTEXT_MAJOR_VERSION, MAJOR, EGL_CONTEXT_MINOR_VERSION,
-                                  MINOR, EGL_NONE};
+// GLFW on X11, and GTK under its Wayland decorations, set the process's locale from the
+// environment. That would change how the script's own numbers and letters read.
+static bool create_window(ks_gl_context *context, ks_error *error) {
+  char *locale = strdup(setlocale(LC_ALL, NULL));
+  if (!locale) return ks_fail(error, "not enough memory");
+  bool made = create_glfw_window(context, error);
+  if (strcmp(locale, setlocale(LC_ALL, NULL)) != 0) (void)setlocale(LC_ALL, locale);
+  free(locale);
+  return made;
+}
+
+static bool create_headless_on(ks_gl_context *context, EGLenum platform, void *device,
+                               const EGLint *version) {
   EGLDisplay display = eglGetPlatformDisplay(platform, device, NULL);
   if (!display || !eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API)) return false;
   context->display = display;
-  context->headless = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, wanted);
-  if (!context->headless)
-    context->headless = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, NULL);
+  context->headless = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version);
   return context->headless != NULL;
 }
 
 // EGL_DEFAULT_DISPLAY needs a display. Devices come first: that is all that NVIDIA's driver offers,
 // and beside it Mesa's surfaceless platform would draw in software.
-static bool create_headless(ks_gl_context *context) {
+static bool create_headless_with(ks_gl_context *context, const EGLint *version) {
   PFNEGLQUERYDEVICESEXTPROC query =
       (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
   EGLDeviceEXT devices[MAX_DEVICES];
   EGLint count = 0;
   if (query && query(MAX_DEVICES, devices, &count))
     for (EGLint k = 0; k < count; k++)
-      if (create_headless_on(context, EGL_PLATFORM_DEVICE_EXT, devices[k])) return true;
-  return create_headless_on(context, EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY);
+      if (create_headless_on(context, EGL_PLATFORM_DEVICE_EXT, devices[k], version)) return true;
+  return create_headless_on(context, EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, version);
+}
+
+// If every driver is too old, one gives whatever version it has, so that the error can name it.
+static void create_headless(ks_gl_context *context) {
+  static const EGLint wanted[] = {EGL_CONTEXT_MAJOR_VERSION, MAJOR, EGL_CONTEXT_MINOR_VERSION,
+                                  MINOR, EGL_NONE};
+  if (!create_headless_with(context, wanted)) create_headless_with(context, NULL);
 }
 
 static void make_own_current(ks_gl_context *context) {
@@ -98,9 +117,10 @@ static bool check_version(ks_error *error) {
 static bool load_functions(ks_gl_context *context, ks_error *error) {
   if (context->loaded) return true;
   pthread_mutex_lock(&libraries);
+  // A GLEW built for GLX fails under EGL, and one built for EGL under GLX, but only after it has
+  // loaded all of GL.
   GLenum status = glewInit();
-  // Under EGL, a GLEW built for GLX says that it has no display, after it has loaded all of GL.
-  context->loaded = (status == GLEW_OK || status == GLEW_ERROR_NO_GLX_DISPLAY) && GLEW_VERSION_4_3;
+  context->loaded = GLEW_VERSION_4_3;
   pthread_mutex_unlock(&libraries);
   return context->loaded || ks_fail(error, "GLEW cannot load OpenGL %d.%d: %s", MAJOR, MINOR,
                                     (const char *)glewGetErrorString(status));

@@ -5,7 +5,8 @@ typedef struct settings {
   GLenum cull_face, front_face, equation[2], source[2], destination[2]; // colour, then alpha
 } settings;
 
-bool ks_gl_enable(GLenum capability, bool on) {
+// Returns whether it was on.
+static bool enable(GLenum capability, bool on) {
   bool before = glIsEnabled(capability);
   if (on != before) (on ? glEnable : glDisable)(capability);
   return before;
@@ -17,11 +18,11 @@ static GLenum get(GLenum name) { return (GLenum)ks_gl_integer(name); }
 // the plain calls would overwrite what a host has set for its others.
 static settings exchange(settings next) {
   settings before = {
-      .depth_test = ks_gl_enable(GL_DEPTH_TEST, next.depth_test),
+      .depth_test = enable(GL_DEPTH_TEST, next.depth_test),
       .depth_write = get(GL_DEPTH_WRITEMASK),
-      .cull = ks_gl_enable(GL_CULL_FACE, next.cull),
+      .cull = enable(GL_CULL_FACE, next.cull),
       .blend = glIsEnabledi(GL_BLEND, 0),
-      .restart = ks_gl_enable(GL_PRIMITIVE_RESTART, next.restart),
+      .restart = enable(GL_PRIMITIVE_RESTART, next.restart),
       .cull_face = get(GL_CULL_FACE_MODE),
       .front_face = get(GL_FRONT_FACE),
       .equation = {get(GL_BLEND_EQUATION_RGB), get(GL_BLEND_EQUATION_ALPHA)},

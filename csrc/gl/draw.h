@@ -34,7 +34,4 @@ typedef struct ks_gl_draw {
 
 void ks_gl_draw_run(const ks_gl_draw *draw);
 
-// Turns a capability on or off, and returns whether it was on.
-bool ks_gl_enable(GLenum capability, bool on);
-
 #endif

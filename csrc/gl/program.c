@@ -66,6 +66,8 @@ bool ks_gl_program_resource(GLuint program, GLenum kind, GLint index, ks_gl_reso
   resource->block = property(program, kind, index, GL_BLOCK_INDEX);
   resource->offset = property(program, kind, index, GL_OFFSET);
   resource->stride = property(program, kind, index, GL_ARRAY_STRIDE);
+  resource->matrix_stride = property(program, kind, index, GL_MATRIX_STRIDE);
+  resource->top_length = property(program, kind, index, GL_TOP_LEVEL_ARRAY_SIZE);
   resource->top_stride = property(program, kind, index, GL_TOP_LEVEL_ARRAY_STRIDE);
   return true;
 }

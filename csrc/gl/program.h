@@ -19,11 +19,12 @@ bool ks_gl_program_create(ks_gl_object *program, const char *const *sources, int
 // A uniform, a storage block, or a variable in such a block.
 typedef struct ks_gl_resource {
   char name[256];
-  GLint type, length;       // of a uniform or a variable; the length of an open array is 0
-  GLint location;           // of a uniform
-  GLint size;               // of a block: the least bytes that it needs
-  GLint block, offset;      // of a variable
-  GLint stride, top_stride; // of a variable, and of the array in the block that it lies in
+  GLint type, length;           // of a uniform or a variable; the length of an open array is 0
+  GLint location;               // of a uniform
+  GLint size;                   // of a block: the least bytes that it needs
+  GLint block, offset;          // of a variable
+  GLint stride, matrix_stride;  // of a variable: between its elements, and its matrix's columns
+  GLint top_length, top_stride; // of the array in the block that a variable lies in
 } ks_gl_resource;
 
 // `kind` is GL_UNIFORM, GL_SHADER_STORAGE_BLOCK or GL_BUFFER_VARIABLE. False past the last.

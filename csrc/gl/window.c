@@ -1,8 +1,14 @@
 #include "gl/window.h"
 
+#define EGL_NO_X11
+#include <EGL/egl.h>
 #include <GLFW/glfw3.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "gl/x11.h"
 
 // The window points at an input only during ks_gl_window_poll.
 static ks_gl_event *add_event(GLFWwindow *window, ks_gl_action action, const char *name) {
@@ -79,7 +85,15 @@ static bool take_interrupt(void) {
   return sigtimedwait(&signals, NULL, &(struct timespec){0}) == SIGINT;
 }
 
+// A swap that waits for the display never returns on Wayland while the window is out of sight, and
+// takes a second under Xwayland. Nor will Wayland say when that is. Its compositors never tear, so
+// there the caller alone sets the pace. GLFW uses EGL only on Wayland.
+static bool may_wait_for_display(void) {
+  return !eglGetCurrentContext() && !getenv("WAYLAND_DISPLAY");
+}
+
 void ks_gl_window_show(GLFWwindow *window, int width, int height) {
+  ks_gl_x11_watch();
   glfwSetKeyCallback(window, on_key);
   glfwSetMouseButtonCallback(window, on_button);
   glfwSetScrollCallback(window, on_scroll);
@@ -87,12 +101,17 @@ void ks_gl_window_show(GLFWwindow *window, int width, int height) {
   glfwSetWindowShouldClose(window, GLFW_FALSE);
   glfwSetWindowSize(window, width, height);
   glfwShowWindow(window);
-  glfwSwapInterval(1);
+  glfwSwapInterval(may_wait_for_display());
   hold_interrupt(SIG_BLOCK);
 }
 
-void ks_gl_window_hide(GLFWwindow *window) {
-  if (window) glfwHideWindow(window);
+void ks_gl_window_hide(ks_gl_context *context) {
+  if (context->window && !ks_gl_x11_failed()) {
+    glfwHideWindow(context->window);
+    glfwGetWindowAttrib(context->window, GLFW_VISIBLE); // waits for any error that is on its way
+  }
+  if (ks_gl_x11_failed()) ks_gl_release(context);
+  ks_gl_x11_unwatch();
   hold_interrupt(SIG_UNBLOCK);
 }
 
@@ -103,6 +122,10 @@ void ks_gl_window_set_title(GLFWwindow *window, const char *title) {
 void ks_gl_window_swap(GLFWwindow *window) { glfwSwapBuffers(window); }
 
 void ks_gl_window_poll(GLFWwindow *window, double seconds, ks_gl_input *input) {
+  // glfwWaitEventsTimeout would not do: on Wayland each swap brings an event that ends the wait,
+  // and on a broken X connection it never ends.
+  if (seconds > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 999999999)}, NULL);
+
   // GLFW gives the pointer in screen units, which on a dense display are not pixels.
   int units, pixels;
   glfwGetWindowSize(window, &units, NULL);
@@ -111,14 +134,11 @@ void ks_gl_window_poll(GLFWwindow *window, double seconds, ks_gl_input *input) {
   input->count = 0;
 
   glfwSetWindowUserPointer(window, input);
-  if (seconds > 0)
-    glfwWaitEventsTimeout(seconds);
-  else
-    glfwPollEvents();
+  glfwPollEvents();
   glfwSetWindowUserPointer(window, NULL);
 
   glfwGetFramebufferSize(window, &input->width, &input->height);
   if (glfwGetWindowAttrib(window, GLFW_ICONIFIED)) input->width = input->height = 0;
   input->interrupted = take_interrupt();
-  input->closing = glfwWindowShouldClose(window);
+  input->closing = glfwWindowShouldClose(window) || ks_gl_x11_failed();
 }

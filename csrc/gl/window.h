@@ -18,17 +18,19 @@ typedef struct ks_gl_input {
   int width, height;         // in pixels; 0 while the window is minimised
   double x, y;               // the pointer; the caller carries it over from one poll to the next
   double density;            // pixels to one of GLFW's screen units
-  bool closing, interrupted; // by the window's close button; by Ctrl-C
+  bool closing, interrupted; // by its close button, or from outside; by Ctrl-C
   int count;
   ks_gl_event events[KS_GL_MAX_EVENTS]; // the oldest first; any more are dropped
 } ks_gl_input;
 
 void ks_gl_window_show(struct GLFWwindow *window, int width, int height);
-void ks_gl_window_hide(struct GLFWwindow *window); // which may be NULL
 void ks_gl_window_set_title(struct GLFWwindow *window, const char *title);
 void ks_gl_window_swap(struct GLFWwindow *window);
 
-// Gathers what has happened since the last call, waiting up to `seconds` if nothing has.
+// Hides the context's window, if it has one. If that was destroyed from outside, the context goes.
+void ks_gl_window_hide(ks_gl_context *context);
+
+// Sleeps for `seconds`, at most 1, and gathers what has happened since the last call.
 void ks_gl_window_poll(struct GLFWwindow *window, double seconds, ks_gl_input *input);
 
 #endif

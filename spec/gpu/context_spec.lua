@@ -4,6 +4,7 @@ local buffer = require("game.sim.buffer")
 local crowd = require("game.sim.crowd")
 local gpu = require("game.sim.gpu")
 local helpers = require("spec.support.helpers")
+local hosts = require("spec.support.hosts")
 
 local raises = helpers.raises
 
@@ -27,6 +28,21 @@ describe("with no context current, gpu #gl", function()
 
   it("makes one through GLFW if there is, and makes another after release", function()
     expect("glfwglfw", ROUND_TRIP .. 'require("game.sim.gpu").release()' .. ROUND_TRIP, DISPLAY)
+  end)
+
+  describe("on a machine with the quirks of spec/support/quirks.c", function()
+    local function quirky(prefix)
+      return ([[%s sh -c 'LD_PRELOAD="$LD_PRELOAD $0" exec "$@"' %s]])
+        :format(prefix, hosts.built("spec/support/quirks.so"))
+    end
+
+    it("trusts a GLEW that reports an error but has loaded 4.3", function()
+      expect("glfw", ROUND_TRIP, quirky(DISPLAY))
+    end)
+
+    it("passes over a first EGL device that is too old", function()
+      expect("egl", ROUND_TRIP, quirky(NO_DISPLAY))
+    end)
   end)
 
   it("says what it found and what it needs if the driver is too old, or absent", function()

@@ -96,6 +96,30 @@ describe("a compute program #gl", function()
     raises("block Out has a buffer that is closed", program.run, program, 1, { Out = out })
   end)
 
+  it("refuses a buffer or a range that ends before its block does, and no other", function()
+    local RECORD = "struct R { float a; float b[2]; }; "
+    for _, case in ipairs({
+      { 4, "uint n;", "n = 1u" },
+      { 16384, "uint v[4096];", "v[gl_GlobalInvocationID.x] = 1u" },
+      { 20, "float first; float v[4];", "first = 1" },
+      { 60, "float v[3][5];", "v[2][4] = 1", stride = 20 },
+      { 44, "mat3 m;", "m[2].z = 1" },
+      { 60, "R r[5];", "r[4].b[1] = 1", stride = 12 },
+      { 32, "uint n; vec4 open[];", "open[0].w = n" },
+      { 16, "uint n; R open[];", "open[0].a = n", stride = 12 },
+      { 32, "dvec4 d;", "d.w = 1" },
+    }) do
+      local least = case[1]
+      local program <close> = gpu.compile(("layout(local_size_x = 1) in; %s"
+        .. "layout(std430) buffer B { %s }; void main() { %s; }"):format(RECORD, case[2], case[3]))
+      local exact <close>, short = gpu.buffer(nil, least, case.stride), least - 1
+      program:run(1, { B = exact })
+      local message = ("block B needs %d bytes, but is given %d"):format(least, short)
+      raises(message, program.run, program, 1, { B = gpu.buffer(nil, short, case.stride) })
+      raises(message, program.run, program, 1, { B = { exact, 0, short } })
+    end
+  end)
+
   it("refuses records whose stride in GLSL is not the CPU's", function()
     local function run(declaration, use, b)
       local program <close> = gpu.compile(("layout(local_size_x = 1) in; %s void main() { %s; }")

@@ -8,7 +8,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-enum { BINDINGS = 8 };
+enum { BINDINGS = 8, VIEWPORTS = 16 };
 
 static EGLDisplay display(void) {
   EGLDisplay found = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
@@ -92,8 +92,11 @@ static int meddle(lua_State *L) {
   glBindFramebuffer(GL_FRAMEBUFFER, id);
 
   for (size_t k = 0; k < sizeof CAPABILITIES / sizeof *CAPABILITIES; k++) glEnable(CAPABILITIES[k]);
-  glViewport(1, 2, 3, 4);
-  glScissor(0, 0, 1, 1);
+  for (GLuint k = 0; k < VIEWPORTS; k++) {
+    glViewportIndexedf(k, 1.5f, 2, 3.25f, 4 + (float)k);
+    glScissorIndexed(k, (GLint)k, 0, 1, 1);
+    if (k % 2) glDisablei(GL_SCISSOR_TEST, k);
+  }
   glDepthMask(GL_FALSE);
   glCullFace(GL_FRONT);
   glFrontFace(GL_CW);
@@ -114,6 +117,17 @@ static void report(lua_State *L, const char *name, GLenum state) {
   lua_setfield(L, -2, name);
 }
 
+static void report_viewport(lua_State *L, GLuint index) {
+  GLfloat at[4];
+  GLint box[4];
+  glGetFloati_v(GL_VIEWPORT, index, at);
+  glGetIntegeri_v(GL_SCISSOR_BOX, index, box);
+  lua_pushfstring(L, "viewport %d", (int)index);
+  lua_pushfstring(L, "%f %f %f %f, scissor %d: %d %d %d %d", at[0], at[1], at[2], at[3],
+                  glIsEnabledi(GL_SCISSOR_TEST, index), box[0], box[1], box[2], box[3]);
+  lua_rawset(L, -3);
+}
+
 // state() gives a table: state by its name, and each storage binding as a list from [0].
 static int state(lua_State *L) {
   lua_newtable(L);
@@ -127,6 +141,7 @@ static int state(lua_State *L) {
   REPORT(FRONT_FACE), REPORT(BLEND_EQUATION_RGB), REPORT(BLEND_EQUATION_ALPHA);
   REPORT(BLEND_SRC_RGB), REPORT(BLEND_SRC_ALPHA), REPORT(BLEND_DST_RGB), REPORT(BLEND_DST_ALPHA);
   REPORT(PACK_ALIGNMENT), REPORT(PACK_ROW_LENGTH), REPORT(PACK_SKIP_ROWS), REPORT(PACK_SKIP_PIXELS);
+  for (GLuint index = 0; index < VIEWPORTS; index++) report_viewport(L, index);
   static const GLenum parts[] = {GL_SHADER_STORAGE_BUFFER_BINDING, GL_SHADER_STORAGE_BUFFER_START,
                                  GL_SHADER_STORAGE_BUFFER_SIZE};
   for (GLuint binding = 0; binding < BINDINGS; binding++) {

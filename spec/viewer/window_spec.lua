@@ -106,6 +106,19 @@ describe("the viewer's window #gl", function()
     assert.matches(again:hash(), output, 1, true)
   end)
 
+  for _, verb in ipairs({ "close", "kill" }) do
+    it(("ends with its save and picture when another program %ss the window"):format(verb),
+      function()
+        desktop:launch(FLAGS .. " --screenshot end.png", "Kessrel: drill")
+        desktop:xdotool(("window%s %s"):format(verb, desktop.window))
+        local status, output = desktop:finish()
+        assert.equal(0, status, output)
+        assert.matches('"gpu_matches": ?true', output)
+        assert.matches(Battle.load(take("end.save")):hash(), output, 1, true)
+        take("end.png", "IEND....$")
+      end)
+  end
+
   it("opens while an EGL context is current", function()
     local status, output, errors = helpers.runLua([[
       local host = require("spec.support.glhost")

@@ -6,14 +6,21 @@ local gl = require("game.sim.gpu.native")
 
 local glsl = {}
 
+--- A number as GLSL reads it. C writes the locale's decimal point, which may be a comma.
+---@param value number
+---@return string
+local function literal(value)
+  if math.type(value) == "integer" then return ("%d"):format(value) end
+  return (("%#.9g"):format(value):gsub("^(%-?%d+)[^%de]+", "%1."))
+end
+
 --- K's numbers as #defines, such as UNIT_STATE_DYING, and the unit record as `struct Unit`.
 ---@return string
 local function prelude()
   local lines = {}
   local function define(name, value)
-    if math.type(value) and name:find("^%u[%u%d_]*$") then
-      local format = math.type(value) == "integer" and "#define %s %d" or "#define %s %#.9g"
-      lines[#lines + 1] = format:format(name, value)
+    if math.type(value) and name:find("^[A-Z][A-Z%d_]*$") then
+      lines[#lines + 1] = ("#define %s %s"):format(name, literal(value))
     end
   end
   for name, value in pairs(K) do

@@ -1,5 +1,5 @@
 -- gl.so, loaded when one of its functions is first wanted. So a server with no GL installed can
--- require every module, and only using the GPU raises. csrc/api/gl*.c describe the functions.
+-- require every module, and only using the GPU raises. csrc/api/gl/ describes the functions.
 
 ---@type table<string, any>
 local native = {}

@@ -9,6 +9,7 @@ local glsl = require("game.sim.gpu.glsl")
 local MAX_GROUPS, ALIGNMENT = 65535, 256
 
 local F32_MAX = 0x1.fffffep127
+local MAX_PADDING = 15 -- a driver may round a block's size up to a vec4's
 
 ---@class kessrel.Program
 ---@field package name string
@@ -17,7 +18,7 @@ local F32_MAX = 0x1.fffffep127
 ---@field package words table<string, true> every identifier in the sources
 ---@field package native any nil once it is closed
 ---@field package uniforms table[] by index, from gl.so's program:resource
----@field package blocks table[] the same, with its last member's `offset` and `recordStride`
+---@field package blocks table[] the same, with `least` bytes, and its last member's `recordStride`
 ---@field package blockSize integer
 local Program = {}
 Program.__index = Program
@@ -35,12 +36,30 @@ local function resources(native, kind)
   return list
 end
 
+--- Whether the variable is part of each element of an array, as `boids[0].at` is.
+---@param variable table
+---@return boolean
+local function inRecords(variable) return variable.name:find("%][.[]") ~= nil end
+
+--- The byte at which a variable ends. An open array counts as one element, as it does for GL. For a
+--- type that we do not know, such as a double, it is where the whole block ends.
+---@param variable table
+---@param block table
+---@return integer
+local function endOf(variable, block)
+  if variable.scalar == "" then return block.size end
+  local records = inRecords(variable) and math.max(variable.topLength, 1) or 1
+  return variable.offset + (records - 1) * variable.topStride
+    + (math.max(variable.length, 1) - 1) * variable.stride
+    + (variable.columns - 1) * variable.matrixStride + 4 * variable.width // variable.columns
+end
+
 --- GLSL pads structs, vec3s and everything in std140, and the CPU may not have. An array of plain
 --- scalars or vectors has no such trap.
 ---@param variable table
 ---@return integer?
 local function paddedStride(variable)
-  if variable.name:find("%][.[]") then return variable.topStride end
+  if inRecords(variable) then return variable.topStride end
   local padded = variable.scalar ~= "" and variable.stride > variable.width * 4
   return padded and variable.stride or nil
 end
@@ -62,8 +81,12 @@ local function compile(self)
         .. "them or an array of those, outside any block"):format(self.name, uniform.name), 0)
     end
   end
+  -- A block needs its GL_BUFFER_DATA_SIZE, but for the padding at its end that nothing can reach:
+  -- Mesa says 16 bytes for one uint.
+  for _, block in ipairs(blocks) do block.least = block.size - MAX_PADDING end
   for _, variable in ipairs(resources(native, "variable")) do
     local block = blocks[variable.block + 1]
+    block.least = math.max(block.least, endOf(variable, block))
     if variable.offset >= block.offset then
       block.offset, block.recordStride = variable.offset, paddedStride(variable)
     end
@@ -143,9 +166,8 @@ local function checkRange(self, block, value)
   elseif size > self.blockSize then
     error(("%s is given %d bytes, and this driver allows %d: pass { buffer, offset, size }")
       :format(path, size, self.blockSize), check.caller())
-  elseif size <= block.offset then
-    error(("%s has a member at byte %d, but is given %d bytes")
-      :format(path, block.offset, size), check.caller())
+  elseif size < block.least then
+    error(("%s needs %d bytes, but is given %d"):format(path, block.least, size), check.caller())
   end
   return buffer, offset, size
 end

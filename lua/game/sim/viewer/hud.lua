@@ -19,6 +19,11 @@ local hud = { LAYOUT = "f32x2 u8x4", STRIDE = 12 }
 
 local function widthOf(text) return select(2, gl.text(text, 0, 0, 1, 0)) end
 
+-- In a Turkish locale, string.upper gives an i no ASCII capital.
+local function capitals(text)
+  return (text:gsub("[a-z]", function(letter) return string.char(letter:byte() - 32) end))
+end
+
 local function rectangle(left, top, right, bottom, color)
   local function corner(x, y) return string.pack("<ffI4", x, y, color) end
   return corner(left, top) .. corner(right, top) .. corner(right, bottom)
@@ -80,7 +85,7 @@ function hud.layOut(battle, width, height, extras)
   -- In a thumbnail the text would be all there is to see.
   if width < 240 or height < 160 then return page end
   panel(page, hud.battleRows(battle), 0, 0)
-  if battle.outcome then panel(page, { { battle.outcome:upper(), nil, GOLD } }, 0.5, 0.1, 3) end
+  if battle.outcome then panel(page, { { capitals(battle.outcome), nil, GOLD } }, 0.5, 0.1, 3) end
   if extras.times then panel(page, extras.times, 1, 0) end
   if extras.note then panel(page, { { extras.note, nil, WHITE } }, 0, 1) end
   if extras.keys then panel(page, extras.keys, 0.5, 0.5) end

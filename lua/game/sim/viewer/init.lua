@@ -13,6 +13,7 @@ local STILL_DETAIL = 3 -- nobody is waiting for the next frame
 ---@field width? integer
 ---@field height? integer
 ---@field step? fun(): boolean? one tick of a window's battle; false ends the run
+---@field stop? fun(): boolean? asked once a frame, even while paused; true ends the run
 
 local viewer = { MAX_SIZE = canvas.MAX_SIDE }
 
@@ -30,7 +31,7 @@ end
 function viewer.run(battle, options)
   options = options or {}
   local window <close> = Window.open(battle, options.width or WIDTH, options.height or HEIGHT)
-  return window:loop(options.step or function() battle:step() end)
+  return window:loop(options.step or function() battle:step() end, options.stop)
 end
 
 ---@class kessrel.Film

@@ -98,10 +98,11 @@ function Window:draw()
   gl.swap()
 end
 
---- Runs frames until the player or `step` ends it, and says which.
+--- Runs frames until the player, `step` or `stop` ends it, and says which.
 ---@param step fun(): boolean?
+---@param stop? fun(): boolean?
 ---@return string
-function Window:loop(step)
+function Window:loop(step, stop)
   local last, visible = now(), true
   while true do
     local shortest = visible and SHORTEST_FRAME or IDLE_FRAME
@@ -112,7 +113,7 @@ function Window:loop(step)
     last, visible, self.pointer = start, width > 0 and height > 0, { x = x, y = y }
     if visible then self.width, self.height = width, height end
     controls.apply(self, events, seconds)
-    ending = ending or self.ending
+    ending = ending or self.ending or stop and stop() and "interrupted"
     if ending then return ending end
 
     start = now()
@@ -125,9 +126,9 @@ function Window:loop(step)
 end
 
 function Window:__close()
-  gl.hideWindow()
   self.scene:close()
   if self.canvas then self.canvas:close() end
+  gl.hideWindow()
 end
 
 ---@param battle kessrel.Battle

@@ -1,6 +1,6 @@
 // What the bindings inside gl.so share: the list of its parts, and a Lua state's context.
-#ifndef KS_API_GL_H
-#define KS_API_GL_H
+#ifndef KS_API_GL_MODULE_H
+#define KS_API_GL_MODULE_H
 
 #include "api/args.h"
 #include "gl/buffer.h"

@@ -1,5 +1,5 @@
 // The entry point of gl.so, the context that it keeps in the registry, and the embedded shaders.
-#include "api/gl.h"
+#include "api/gl/module.h"
 
 #define CONTEXT "game.sim.gl.context"
 #define LEAST_CHARGE (32 << 20) // for which a full collection is worth its time

@@ -1,5 +1,5 @@
 // A GPU buffer as Lua holds it. lua/game/sim/gpu.lua keeps them by name.
-#include "api/gl.h"
+#include "api/gl/module.h"
 #include "api/memory.h"
 
 #define GPU_BUFFER "game.sim.gpu.buffer"

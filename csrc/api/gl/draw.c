@@ -1,8 +1,8 @@
 // Draws, canvases and text, for game.sim.crowd, gpu.canvas and the viewer.
-#include "api/gl.h"
+#include "gl/draw.h"
+#include "api/gl/module.h"
 #include "api/memory.h"
 #include "gl/canvas.h"
-#include "gl/draw.h"
 #include "gl/text.h"
 
 #define CANVAS "game.sim.gl.canvas"
@@ -93,7 +93,7 @@ static int canvas_begin(lua_State *L) {
   for (int k = 0; k < 4; k++) color[k] = (float)ks_arg_number(L, 2 + k, "color");
   ks_gl_target before = ks_gl_canvas_begin(self(L), color);
   lua_pushinteger(L, before.framebuffer);
-  for (int k = 0; k < 4; k++) lua_pushinteger(L, before.viewport[k]);
+  for (int k = 0; k < 4; k++) lua_pushnumber(L, before.viewport[k]);
   lua_pushboolean(L, before.scissor);
   return 6;
 }
@@ -101,8 +101,7 @@ static int canvas_begin(lua_State *L) {
 static int gl_retarget(lua_State *L) {
   ks_gl_target target = {.framebuffer = arg_size(L, 1, "framebuffer"),
                          .scissor = lua_toboolean(L, 6)};
-  for (int k = 0; k < 4; k++)
-    target.viewport[k] = (GLint)ks_arg_integer(L, 2 + k, "viewport", INT32_MIN, INT32_MAX);
+  for (int k = 0; k < 4; k++) target.viewport[k] = (float)ks_arg_number(L, 2 + k, "viewport");
   ks_need_context(L);
   ks_gl_target_set(target);
   return 0;

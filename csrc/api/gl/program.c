@@ -1,7 +1,7 @@
 // Shader programs as Lua holds them. lua/game/sim/gpu/program.lua adds the prelude, and checks a
 // script's inputs against what is reported here.
-#include "api/gl.h"
 #include "gl/program.h"
+#include "api/gl/module.h"
 
 #define PROGRAM "game.sim.gl.program"
 
@@ -32,6 +32,7 @@ static int program_resource(lua_State *L) {
   lua_pushlstring(L, &shape.scalar, shape.scalar != 0);
   lua_setfield(L, -2, "scalar");
   set_integer(L, "width", (lua_Integer)shape.rows * shape.columns);
+  set_integer(L, "columns", shape.columns);
   set_integer(L, "type", resource.type);
   set_integer(L, "length", resource.length);
   set_integer(L, "location", resource.location);
@@ -39,6 +40,8 @@ static int program_resource(lua_State *L) {
   set_integer(L, "block", resource.block);
   set_integer(L, "offset", resource.offset);
   set_integer(L, "stride", resource.stride);
+  set_integer(L, "matrixStride", resource.matrix_stride);
+  set_integer(L, "topLength", resource.top_length);
   set_integer(L, "topStride", resource.top_stride);
   return 1;
 }

@@ -1,6 +1,6 @@
 // The viewer's window. A Lua state has at most one: the hidden window of its own context.
-#include "api/gl.h"
 #include "gl/window.h"
+#include "api/gl/module.h"
 
 static struct GLFWwindow *need_window(lua_State *L) {
   struct GLFWwindow *window = ks_get_context(L)->window;
@@ -28,7 +28,7 @@ static int gl_show_window(lua_State *L) {
 }
 
 static int gl_hide_window(lua_State *L) {
-  ks_gl_window_hide(ks_get_context(L)->window);
+  ks_gl_window_hide(ks_get_context(L));
   return 0;
 }
 
