@@ -1,4 +1,5 @@
--- What a world's systems, spawns, deletes and accessories cost, at 10,000 and 1,000,000 entities.
+-- What a world's systems, spawns, deletes and accessories cost, at 10,000 and 1,000,000 entities,
+-- and what a small chunk costs. ONLY=chunks in the environment measures that alone.
 
 local World = require("game.sim.world")
 local clock = require("game.sim.clock")
@@ -98,19 +99,41 @@ local function spawns(size, report)
     end)
   end
   local few, many = newScene(size, 4), newScene(size, 250)
+  local Position, Velocity, kept = few.Position, few.Velocity, nil
+
+  -- The least that an entity system in Lua can do: it has no index, and knows its one archetype.
+  local count, ids, xs, zs, vxs, vzs = 0, {}, {}, {}, {}, {} -- luacheck: ignore 241
+  local function emptyArrays() count = 0 end
+  local function append(values)
+    local p, v, row = values[Position], values[Velocity], count + 1
+    count, ids[row], xs[row], zs[row], vxs[row], vzs[row] = row, row, p.x, p.z, v.x, v.z
+    return row
+  end
+
   local rounds = measure.inTurn({
     few = spawner(few),
     many = spawner(many),
-    tables = passes(size, nothing, function()
-      local x, z = 1.5, 2.5
-      for _ = 1, size do local _ = { { x, z }, { x, z } } end
+    arrays = passes(size, emptyArrays, function()
+      local values = few.values
+      for _ = 1, size do append(values) end
+    end),
+    fresh = passes(size, few.empty, function()
+      local w, x, z = few.w, 1.5, 2.5
+      local P, V = Position, Velocity
+      for _ = 1, size do w:spawn({ [P] = { x = x, z = z }, [V] = { x = x, z = z } }) end
+    end),
+    tables = passes(size, function() kept = {} end, function()
+      local list, x, z = kept, 1.5, 2.5
+      local P, V = Position, Velocity
+      for i = 1, size do list[i] = { [P] = { x = x, z = z }, [V] = { x = x, z = z } } end
     end),
   }, ROUNDS)
-  report("spawn", rounds.time("few"), "ns")
-  report("  against building and dropping tables", rounds.ratio("few", "tables"), "x",
-    { most = 0.75 })
+  report("spawn from one reused table", rounds.time("few"), "ns")
+  report("  against copying that table into Lua arrays", rounds.ratio("few", "arrays"), "x")
   report("  250 components registered against 4", rounds.ratio("many", "few"), "x",
     { least = 0.9, most = 1.1 })
+  report("spawn from three new tables", rounds.time("fresh"), "ns")
+  report("  against keeping those tables in a list", rounds.ratio("fresh", "tables"), "x")
 end
 
 local function calls(size, report)
@@ -171,6 +194,44 @@ local function memory(size, report)
   report("snapshot, per entity", rounds.time("snapshot"), "ns")
   report("restore, per entity", rounds.time("restore"), "ns")
 end
+
+-- 256 archetypes of 8 entities. With `churn`, a row comes and goes in each before every walk.
+local function chunks(churn)
+  local ARCHETYPES, ROWS, WALKS = 256, 8, 100
+  local scene, tags, shapes = newScene(64, 4), {}, {}
+  local w, Position, Velocity = scene.w, scene.Position, scene.Velocity
+  for bit = 0, 7 do tags[bit] = w:component("Tag" .. bit) end
+  for mix = 1, ARCHETYPES do
+    shapes[mix] = { [Position] = {}, [Velocity] = { x = 3, z = 4 } }
+    for bit = 0, 7 do shapes[mix][tags[bit]] = mix >> bit & 1 == 1 or nil end
+    assert(w:spawnMany(ROWS, shapes[mix]))
+  end
+  local function walk(run)
+    return function()
+      local total = 0
+      for _ = 1, WALKS do
+        for mix = 1, churn and ARCHETYPES or 0 do w:delete(w:spawn(shapes[mix])) end
+        local start = clock.now()
+        for chunk in w:query(Position, Velocity) do
+          local p, v = chunk:column(Position), chunk:column(Velocity)
+          local count, x, z, vx, vz = #chunk, p.x, p.z, v.x, v.z
+          if run then move:run(0, count, x, z, vx, vz, DT) end
+        end
+        total = total + clock.now() - start
+      end
+      return total / WALKS / ARCHETYPES * 1e9
+    end
+  end
+  local rounds = measure.inTurn({ call = measure.emptyCall, run = walk(true), bare = walk() }, 15)
+  local name = churn and "a chunk whose rows have changed" or "a chunk of 8 rows"
+  measure.report(name .. ", walked and run", rounds.time("run"), "ns")
+  measure.report("  in empty C calls", rounds.ratio("run", "call"), "calls")
+  measure.report("  of which the walk and the columns", rounds.ratio("bare", "call"), "calls")
+end
+
+chunks(false)
+chunks(true)
+if os.getenv("ONLY") == "chunks" then return end
 
 for _, size in ipairs({ 10000, 1000000 }) do
   local function report(name, ...)
