@@ -36,6 +36,8 @@ describe("game.sim.math", function()
       return h ~ h >> 31
     end
     assert.equal((mix(mix(mix(7) + -3) + 99) >> 13) * 2 ^ -51, simMath.random(7, -3, 99))
+    assert.equal((mix(mix(mix(mix(7) + -3) + 99) + 5) >> 13) * 2 ^ -51,
+      simMath.random(7, -3, 99, 5))
   end)
 
   it("hashes equal numbers alike, and a missing key as 0", function()
@@ -46,13 +48,32 @@ describe("game.sim.math", function()
     assert.are_not.equal(simMath.random(1, 2, 3), simMath.random(1, 3, 2))
   end)
 
-  it("spreads consecutive keys evenly over 0 to 1", function()
-    local bins = { 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
-    for key = 1, 20000 do
-      local bin = math.floor(simMath.random(5, key, 1) * 10) + 1
-      bins[bin] = bins[bin] + 1
+  it("takes a third key, where nil is none and 0 is a key", function()
+    assert.equal(simMath.random(1, 2, 3), simMath.random(1, 2, 3, nil))
+    assert.are_not.equal(simMath.random(1, 2, 3), simMath.random(1, 2, 3, 0))
+    assert.equal(simMath.random(1, 0, 0, 4), simMath.random(1, nil, nil, 4.0))
+    raises("c must be a number", simMath.random, 1, 2, 3, "4")
+  end)
+
+  it("gives each triple of small keys a number of its own", function()
+    local seen = {}
+    for n = 0, 4095 do
+      local roll = simMath.random(5, n & 15, n >> 4 & 15, n >> 8)
+      assert(not seen[roll], n)
+      seen[roll] = true
     end
-    for _, count in ipairs(bins) do assert.near(2000, count, 200) end
+  end)
+
+  it("spreads consecutive keys evenly over 0 to 1", function()
+    for place = 1, 4 do
+      local keys, bins = { 5, 1, 1, 1 }, { 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
+      for key = 1, 20000 do
+        keys[place] = key
+        local bin = math.floor(simMath.random(table.unpack(keys)) * 10) + 1
+        bins[bin] = bins[bin] + 1
+      end
+      for _, count in ipairs(bins) do assert.near(2000, count, 200) end
+    end
   end)
 
   it("names an argument that is no number", function()

@@ -48,7 +48,9 @@ static uint64_t arg_key(lua_State *L, int arg, const char *name) {
 
 static int math_random(lua_State *L) {
   uint64_t seed = arg_key(L, 1, "seed"), a = arg_key(L, 2, "a"), b = arg_key(L, 3, "b");
-  lua_pushnumber(L, ks_maths_random(seed, a, b));
+  uint64_t h = ks_maths_hash(seed, a, b);
+  if (!lua_isnoneornil(L, 4)) h = ks_maths_mix(h, arg_key(L, 4, "c"));
+  lua_pushnumber(L, ks_maths_fraction(h));
   return 1;
 }
 

@@ -63,10 +63,15 @@ static inline uint64_t ks_maths_key(double x) {
   return bits;
 }
 
-// From 0 up to, but not including, 1.
+// A hash as a number from 0 up to, but not including, 1.
+static inline double ks_maths_fraction(uint64_t h) { return (double)(h >> 13) * 0x1p-51; }
+
+static inline uint64_t ks_maths_hash(uint64_t seed, uint64_t a, uint64_t b) {
+  return ks_maths_mix(ks_maths_mix(ks_maths_mix(0, seed), a), b);
+}
+
 static inline double ks_maths_random(uint64_t seed, uint64_t a, uint64_t b) {
-  uint64_t h = ks_maths_mix(ks_maths_mix(ks_maths_mix(0, seed), a), b);
-  return (double)(h >> 13) * 0x1p-51;
+  return ks_maths_fraction(ks_maths_hash(seed, a, b));
 }
 
 #endif

@@ -55,3 +55,4 @@ for _, kind in ipairs({ "view", "list", "values" }) do
   R[kind .. ":__newindex"] = R[kind .. ":__index"]
 end
 for name in pairs(simMath) do R["math." .. name] = function() return number(), number() end end
+R["math.random"] = function() return number(), number(), number(), pick.maybe(number()) end
