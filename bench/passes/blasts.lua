@@ -28,5 +28,5 @@ return function(array, N, random)
     end
     health[i] = health[i] - taken * (1 - ARMOUR[kind[i]]) * dt
     pushX[i], pushZ[i] = px, pz
-  end, { health, pushX, pushZ }
+  end, { x, z, health, kind, pushX, pushZ, blasts }
 end

@@ -37,5 +37,5 @@ return function(array, N, random)
       ay = centreY / seen * 0.5 + (alignY / seen - vy[i]) + awayY * 3
     end
     newVx[i], newVy[i] = limit(vx[i] + ax * dt, vy[i] + ay * dt, MAX_SPEED)
-  end, { newVx, newVy }
+  end, { x, y, vx, vy, newVx, newVy }
 end

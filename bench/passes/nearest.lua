@@ -23,5 +23,5 @@ return function(array, N, random)
       ::continue::
     end
     target[i] = best
-  end, { target }
+  end, { x, z, health, target, enemy }
 end

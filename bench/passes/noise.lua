@@ -39,5 +39,5 @@ return function(array, N, random)
       amplitude, frequency = amplitude * 0.5, frequency * 2
     end
     wind[i] = sum
-  end, { wind }
+  end, { x, z, wind }
 end

@@ -27,5 +27,5 @@ return function(array, N, random)
     end
     age[i] = t
     alpha[i] = math.max(0, 1 - t / config.lifetime)
-  end, { x, y, alpha }
+  end, { x, y, vx, vy, age, alpha, seed }
 end

@@ -40,5 +40,5 @@ return function(array, N, random)
     end
     if following ~= now then state[i], t = following, 0 end
     timer[i], distance[i] = t, away
-  end, { state, timer, distance }
+  end, { state, kind, timer, distance, health }
 end

@@ -23,5 +23,5 @@ return function(array, N, random)
     heading[i] = facing
     x[i] = x[i] + math.sin(facing) * stride
     z[i] = z[i] + math.cos(facing) * stride
-  end, { x, z, heading }
+  end, { x, z, heading, kind, goalX, goalZ }
 end

@@ -19,5 +19,5 @@ return function(array, N, random)
       end
     end
     new[i] = old[i] + (sum / count - old[i]) * 10 * dt
-  end, { new }
+  end, { old, new }
 end

@@ -23,5 +23,5 @@ return function(array, N, random)
     local far = lerp(heights[at + SIZE], heights[at + SIZE + 1], u - column)
     y[i] = lerp(near, far, v - row)
     pace[i] = PACE[ground[at]] or 0
-  end, { y, pace }
+  end, { heights, ground, x, y, z, pace }
 end

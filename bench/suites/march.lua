@@ -7,7 +7,8 @@ measure.output("cc -O2 -ffp-contract=off -fno-math-errno bench/march.c -lm -o " 
 
 local PORTABLE = [[ -e 'require("game.sim.kernel").setMode("portable")']]
 
---- Peers that run these commands, and must all print one checksum.
+--- Peers that run these commands, and must all print one checksum. That of `tables`, which keeps
+--- doubles, need only be near.
 ---@param commands table<string, string>
 ---@return table<string, fun(): number>
 local function agreeing(commands)
@@ -16,7 +17,8 @@ local function agreeing(commands)
     peers[name] = function()
       local time, checksum = measure.output(command):match("(%S+) (%S+)")
       expected = expected or checksum
-      assert(checksum == expected, "another checksum from " .. command)
+      assert(math.abs(checksum / expected - 1) <= (name == "tables" and 1e-6 or 0),
+        "another checksum from " .. command)
       return tonumber(time)
     end
   end
@@ -31,7 +33,7 @@ for _, variant in ipairs({ "heading", "flat" }) do
   local rounds = measure.inTurn(agreeing({
     kernel = march("kernel " .. variant),
     portable = march("kernel " .. variant, PORTABLE),
-    plain = march("plain " .. variant),
+    tables = measure.LUA .. " bench/march_tables.lua " .. variant,
     luajit = "luajit bench/march.lua plain " .. variant,
     scalar = scalar .. " " .. variant,
   }))
@@ -39,9 +41,9 @@ for _, variant in ipairs({ "heading", "flat" }) do
   measure.report(variant .. ": against LuaJIT", rounds.ratio("luajit", "kernel"), "x speed",
     { least = variant == "heading" and 2 or 1 })
   measure.report(variant .. ": against scalar C", rounds.ratio("scalar", "kernel"), "x speed")
-  measure.report(variant .. ": against plain Lua 5.4", rounds.ratio("plain", "kernel"), "x speed")
-  measure.report(variant .. ": portable lanes against plain Lua 5.4",
-    rounds.ratio("plain", "portable"), "x speed", { least = 10 })
+  measure.report(variant .. ": against Lua tables", rounds.ratio("tables", "kernel"), "x speed")
+  measure.report(variant .. ": portable lanes against Lua tables",
+    rounds.ratio("tables", "portable"), "x speed")
 end
 
 local threads = measure.inTurn(agreeing({

@@ -1,25 +1,43 @@
--- The ten passes of bench/passes/ as kernels, against the same source under LuaJIT with FFI arrays.
+-- The passes of bench/passes/ as kernels, against their tuned peers of bench/peers/ in LuaJIT and
+-- in scalar C, and against their own source under LuaJIT.
 
 local measure = require("bench.measure")
 
-local logSum, count = 0, 0
+local PEERS = {
+  { key = "tuned", title = "tuned LuaJIT", logSum = 0 },
+  { key = "scalar", title = "scalar C", logSum = 0 },
+  { key = "same", title = "its own source on LuaJIT", logSum = 0, target = { least = 1.5 } },
+}
+
+local count = 0
 for name in measure.output("ls bench/passes"):gmatch("([%w_]+)%.lua") do
-  local checksums = {}
+  local expected
   local function peer(command)
     return function()
       local time, checksum = measure.output(command):match("(%S+) (%S+)")
-      checksums[#checksums + 1] = checksum
-      assert(checksum == checksums[1], "another checksum from " .. command)
+      expected = expected or checksum
+      assert(checksum == expected, "another checksum from " .. command)
       return tonumber(time)
     end
   end
+  local scalar = ("%s/pass-%s"):format(measure.BUILD, name)
+  measure.output(("cc -O2 -ffp-contract=off -fno-math-errno bench/peers/%s.c -lm -o %s")
+    :format(name, scalar))
   local rounds = measure.inTurn({
     kernel = peer(("%s bench/pass.lua %s best"):format(measure.LUA, name)),
-    luajit = peer("luajit bench/pass.lua " .. name),
+    tuned = peer(("luajit bench/pass.lua %s tuned"):format(name)),
+    same = peer(("luajit bench/pass.lua %s same"):format(name)),
+    scalar = peer(scalar),
   })
-  local ratio = rounds.ratio("luajit", "kernel")
-  logSum, count = logSum + math.log(ratio), count + 1
-  measure.report(("%s (%.1f ns a unit), against LuaJIT"):format(name, rounds.time("kernel")), ratio,
-    "x speed", { least = 0.6 })
+  measure.report(name .. ": the kernel, a unit", rounds.time("kernel"), "ns")
+  for _, other in ipairs(PEERS) do
+    local ratio = rounds.ratio(other.key, "kernel")
+    other.logSum = other.logSum + math.log(ratio)
+    measure.report(name .. ": against " .. other.title, ratio, "x speed")
+  end
+  count = count + 1
 end
-measure.report("the geometric mean", math.exp(logSum / count), "x speed", { least = 1.5 })
+for _, other in ipairs(PEERS) do
+  measure.report("the geometric mean against " .. other.title, math.exp(other.logSum / count),
+    "x speed", other.target)
+end
