@@ -31,8 +31,8 @@ static void keep_near(uint16_t *operand, int limit) {
 enum { OPENING = 2 * REGISTERS - 2 };
 
 static ks_vm_instruction opening(uint16_t pc) {
-  if (pc < REGISTERS) return (ks_vm_instruction){KS_OP_CELL, {pc, KS_VM_CELL_FREE + pc}, {0}};
-  return (ks_vm_instruction){KS_OP_ALL, {pc - REGISTERS}, {0}};
+  if (pc < REGISTERS) return (ks_vm_instruction){KS_OP_CELL, {pc, KS_VM_CELL_FREE + pc}};
+  return (ks_vm_instruction){KS_OP_ALL, {pc - REGISTERS}};
 }
 
 // Random bytes almost never pass, so most inputs are bent toward a program, with each number left
@@ -73,7 +73,6 @@ static size_t shape(unsigned char *text, fixed *input, const uint8_t *rest, size
     rest++;
     for (int k = 0; k < KS_VM_OPERANDS; k++, rest++)
       code[pc].operand[k] = *rest < 128 ? *rest : *rest % REGISTERS;
-    rest += 2;
   }
   return sizeof head + data + count * sizeof *code;
 }
@@ -85,7 +84,7 @@ static ks_vm_memory make_memory(const fixed *input, uint32_t k, int64_t *length)
   span.stride = ks_type_size(span.type) + (raw || list ? 0 : input->strides[k % MEMORIES] % 29);
   span.data = memset(malloc(ks_span_extent(&span)), GAP, ks_span_extent(&span));
   if (list) span.count = *length;
-  return (ks_vm_memory){span, raw, k != 2, list ? ELEMENTS : -1, length};
+  return (ks_vm_memory){span, raw, k != 2, list ? ELEMENTS : -1, length, {0}};
 }
 
 static void check_and_free(const ks_vm_memory *memory) {

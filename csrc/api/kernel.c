@@ -1,7 +1,8 @@
-// The C half of game.sim.kernel: `run`, the settings, lists, and what the compiler must know of the
-// VM. A run that has a program for its values never enters the compiler.
+// The C half of game.sim.kernel: `run`, the settings and lists. A run that has a program for its
+// values never enters the compiler.
 #include "api/kernel.h"
 #include "api/core.h"
+#include "api/grid.h"
 
 // The upvalues of `run`.
 enum { KERNELS = 1, COMPILE, LOOP, FAIL, PROGRAMS, RUNTIME };
@@ -11,12 +12,12 @@ enum { KERNELS = 1, COMPILE, LOOP, FAIL, PROGRAMS, RUNTIME };
 
 // Leaves the first of the kernel's programs that binds above the arguments, and moves it to the
 // front of their list, which is the kernel's array part.
-static ks_program *bind_any(lua_State *L, int top) {
+static ks_program *bind_any(lua_State *L, int top, const ks_runtime *runtime) {
   for (int place = 1; lua_rawgeti(L, 1, place) == LUA_TUSERDATA; place++) {
+    ks_program *program = lua_touserdata(L, -1);
     if (!lua_getmetatable(L, -1) || !lua_rawequal(L, -1, lua_upvalueindex(PROGRAMS))) break;
     lua_pop(L, 1);
-    ks_program *program = lua_touserdata(L, -1);
-    if (ks_program_bind(L, program, 4, top)) {
+    if (ks_program_bind(L, program, 4, top, runtime->isa)) {
       if (place > 1) {
         lua_rawgeti(L, 1, 1);
         lua_rawseti(L, 1, place);
@@ -47,13 +48,13 @@ static int kernel_run(lua_State *L) {
   ks_arg_range(L, 2, KS_VM_MAX_INDEX, &first, &count);
 
   int top = lua_gettop(L);
+  ks_runtime *runtime = lua_touserdata(L, lua_upvalueindex(RUNTIME));
   ks_program *program;
-  for (int compiles = 0; !(program = bind_any(L, top)); compiles++) {
+  for (int compiles = 0; !(program = bind_any(L, top, runtime)); compiles++) {
     if (compiles == MAX_COMPILES) ks_raise(L, "the kernel's values keep changing as it compiles");
     call_with_arguments(L, COMPILE, top);
   }
 
-  ks_runtime *runtime = lua_touserdata(L, lua_upvalueindex(RUNTIME));
   ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain};
   ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, setting);
   if (runtime->closed) ks_vm_release(&runtime->machine);
@@ -91,12 +92,13 @@ static int kernel_notes(lua_State *L) {
   return 1;
 }
 
-// inspect(value) gives "buffer"; or "view", its shape, type, whether it is read-only and whether it
-// is a list; or "stale"; or nothing.
+// inspect(value) gives "buffer"; or "grid"; or "view", its shape, type, whether it is read-only and
+// whether it is a list; or "stale"; or nothing.
 static int kernel_inspect(lua_State *L) {
   ks_view *view = luaL_testudata(L, 1, KS_VIEW);
   if (!view || !ks_view_refresh(view)) {
-    lua_pushstring(L, view ? "stale" : ks_buffer_test(L, 1) ? "buffer" : NULL);
+    const char *other = luaL_testudata(L, 1, KS_GRID) ? "grid" : NULL;
+    lua_pushstring(L, view ? "stale" : ks_buffer_test(L, 1) ? "buffer" : other);
     return 1;
   }
   lua_pushliteral(L, "view");
@@ -174,35 +176,6 @@ static int kernel_append(lua_State *L) {
   return 0;
 }
 
-static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands,
-                   const char *meaning) {
-  lua_createtable(L, 0, 3);
-  ks_set_integer(L, "code", code);
-  lua_pushstring(L, operands);
-  lua_setfield(L, -2, "operands");
-  lua_pushstring(L, meaning);
-  lua_setfield(L, -2, "meaning");
-  lua_setfield(L, -2, name);
-}
-
-static void add_definitions(lua_State *L) {
-#define OP(NAME, operands, cost, meaning) add_op(L, #NAME, KS_OP_##NAME, operands, meaning);
-#define LIMIT(NAME, value) ks_set_integer(L, #NAME, value);
-#define TYPE(NAME, name, ctype) ks_set_integer(L, #name, KS_##NAME);
-#define SOURCE(NAME) ks_set_integer(L, #NAME, KS_FROM_##NAME);
-#define DEMAND(NAME) ks_set_integer(L, #NAME, KS_IS_##NAME);
-#define LIBM(name, result) ks_set_integer(L, #name, KS_LIBM_##name);
-#define TABLE(name, entries)                                                                       \
-  lua_newtable(L);                                                                                 \
-  entries lua_setfield(L, -2, name)
-  TABLE("ops", KS_VM_OPS(OP));
-  TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS));
-  TABLE("libm", KS_VM_LIBM(LIBM));
-  TABLE("types", KS_TYPES(TYPE));
-  TABLE("sources", KS_STEP_SOURCES(SOURCE));
-  TABLE("demands", KS_STEP_DEMANDS(DEMAND));
-}
-
 void ks_open_kernel(lua_State *L) {
   static const luaL_Reg no_metamethods[] = {{NULL, NULL}};
   static const luaL_Reg functions[] = {{"runner", kernel_runner},
@@ -219,5 +192,5 @@ void ks_open_kernel(lua_State *L) {
   ks_push_metatable(L, KS_PROGRAM, no_metamethods);
   lua_pop(L, 1);
   luaL_newlib(L, functions);
-  add_definitions(L);
+  ks_add_kernel_layout(L);
 }

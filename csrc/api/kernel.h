@@ -30,6 +30,7 @@
   X(TABLE)   /* any table */                                                                       \
   X(BARE)    /* a table with no __eq */                                                            \
   X(BUFFER)  /* a buffer, into memory `target` */                                                  \
+  X(GRID)    /* a grid, likewise */                                                                \
   X(VIEW)    /* a view whose ks_view_shape is `shape`, likewise */
 
 #define KS_STEP_SOURCE(NAME) KS_FROM_##NAME,
@@ -37,19 +38,26 @@
 enum { KS_STEP_SOURCES(KS_STEP_SOURCE) KS_SOURCE_COUNT };
 enum { KS_STEP_DEMANDS(KS_STEP_DEMAND) KS_DEMAND_COUNT };
 
+// A record, as those of vm/layout.h are.
+#define KS_STEP(X)                                                                                 \
+  X(uint8_t, source, )                                                                             \
+  X(uint8_t, demand, )                                                                             \
+  X(uint16_t, shape, )                                                                             \
+  X(uint32_t, parent, )                                                                            \
+  X(int32_t, key, )                                                                                \
+  X(uint32_t, target, )
+
 typedef struct ks_step {
-  uint8_t source, demand;
-  uint16_t shape;
-  uint32_t parent;
-  int32_t key;
-  uint32_t target;
+  KS_STEP(KS_VM_FIELD)
 } ks_step;
 
-// Its user values are the table of constants, and what the compiler keeps for messages.
+// Its user values are the table of constants, what the compiler keeps for messages, and the
+// metatable of views.
 typedef struct ks_program {
   ks_vm_job job;
   const ks_step *steps;
   uint32_t step_count;
+  const void *views; // that metatable
 } ks_program;
 
 // All that a program may depend on in a view.
@@ -57,12 +65,15 @@ static inline int ks_view_shape(const ks_view *view) {
   return (int)view->span.type << 2 | view->readonly << 1 | (view->capacity >= 0);
 }
 
+// Adds to the table on top of the stack what the compiler must know of the VM.
+void ks_add_kernel_layout(lua_State *L);
+
 // load(text, steps, constants, notes) gives a program, or raises if it does not verify.
 int ks_program_load(lua_State *L);
 
 // Fills the cells and memories of the program on top of the stack from the values of a run, whose
 // arguments are at `first` to `last`. False if it was compiled for other values. It leaves on the
 // stack all that the memories point into, and runs no Lua code after it has looked at them.
-bool ks_program_bind(lua_State *L, ks_program *program, int first, int last);
+bool ks_program_bind(lua_State *L, ks_program *program, int first, int last, ks_isa isa);
 
 #endif

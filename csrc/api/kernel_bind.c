@@ -1,4 +1,5 @@
 // Binding a program to the upvalues, fields and arguments of one run. See api/kernel.h.
+#include "api/grid.h"
 #include "api/kernel.h"
 
 #define MAX_INDEX_CHAIN 16
@@ -11,6 +12,7 @@ static bool step_is_sound(const ks_step *step, uint32_t place, const ks_vm_heade
   case KS_IS_TABLE:
   case KS_IS_BARE: return true;
   case KS_IS_BUFFER:
+  case KS_IS_GRID:
   case KS_IS_VIEW: return step->target < size->memories;
   default: return step->target < size->cells;
   }
@@ -32,7 +34,7 @@ int ks_program_load(lua_State *L) {
 
   size_t state_size = sizeof(ks_program) + size.memories * sizeof(ks_vm_memory) +
                       size.accesses * sizeof(ks_vm_port);
-  unsigned char *block = lua_newuserdatauv(L, state_size + text_size + steps_size, 2);
+  unsigned char *block = lua_newuserdatauv(L, state_size + text_size + steps_size, 3);
   ks_program *program = memset(block, 0, state_size);
   program->job.memories = (ks_vm_memory *)(program + 1);
   program->job.ports = (ks_vm_port *)(program->job.memories + size.memories);
@@ -54,6 +56,9 @@ int ks_program_load(lua_State *L) {
   lua_setiuservalue(L, -2, 1);
   lua_pushvalue(L, 4);
   lua_setiuservalue(L, -2, 2);
+  luaL_getmetatable(L, KS_VIEW);
+  program->views = lua_topointer(L, -1);
+  lua_setiuservalue(L, -2, 3);
   luaL_setmetatable(L, KS_PROGRAM);
   return 1;
 }
@@ -116,6 +121,7 @@ static bool push_key_count(lua_State *L, int table) {
 typedef struct frame {
   int first, last, constants;
   const void *views; // the metatable
+  ks_isa isa;
   bool ran_lua;
 } frame;
 
@@ -180,8 +186,8 @@ static bool take_view(lua_State *L, const ks_step *step, const frame *at, int in
   return true;
 }
 
-static bool take_value(lua_State *L, const ks_step *step, const frame *at, int index,
-                       ks_vm_job *job) {
+static inline bool take_value(lua_State *L, const ks_step *step, const frame *at, int index,
+                              ks_vm_job *job) {
   switch (step->demand) {
   case KS_IS_SAME: return is_same(L, step, at, index);
   case KS_IS_INTEGER: {
@@ -200,20 +206,21 @@ static bool take_value(lua_State *L, const ks_step *step, const frame *at, int i
   case KS_IS_BUFFER: {
     ks_buffer *buffer = ks_buffer_test(L, index);
     if (!buffer) return false;
-    job->memories[step->target] =
-        (ks_vm_memory){{ks_buffer_data(buffer), 1, buffer->size, KS_U8}, true, true, -1, NULL};
+    job->memories[step->target] = (ks_vm_memory){{ks_buffer_data(buffer), 1, buffer->size, KS_U8},
+                                                 .raw = true,
+                                                 .writable = true,
+                                                 .capacity = -1};
     return true;
   }
+  case KS_IS_GRID: return ks_to_near(L, index, at->isa, &job->memories[step->target].near);
   default: return take_view(L, step, at, index, &job->memories[step->target]);
   }
 }
 
-bool ks_program_bind(lua_State *L, ks_program *program, int first, int last) {
+bool ks_program_bind(lua_State *L, ks_program *program, int first, int last, ks_isa isa) {
   luaL_checkstack(L, (int)program->step_count + MAX_INDEX_CHAIN + 8, "binding a kernel");
-  frame at = {first, last, lua_gettop(L) + 2, NULL, false};
-  luaL_getmetatable(L, KS_VIEW);
-  at.views = lua_topointer(L, -1);
-  if (lua_getiuservalue(L, -2, 1) != LUA_TTABLE) return false;
+  frame at = {first, last, lua_gettop(L) + 1, program->views, isa, false};
+  if (lua_getiuservalue(L, -1, 1) != LUA_TTABLE) return false;
   const ks_step *steps = program->steps;
   for (int k = 0; k < (int)program->step_count; k++)
     if (!push_value(L, &steps[k], &at) ||

@@ -201,19 +201,35 @@ void KS_LANES(ks_vm_scatter)(ks_vm_worker *worker, const ks_vm_instruction *at) 
   scatter(port->span, indices, &worker->registers[at->operand[2]], live);
 }
 
-// Where lane 0 of a direct access is, if all of the block's lanes may be touched. NULL if not.
-INLINE unsigned char *whole_block(const ks_vm_worker *worker, const ks_vm_port *port,
-                                  int64_t offset) {
-  if (worker->alive != KS_VM_ALL && port->scale != 0) return NULL;
+// Where lane 0 of a direct access is, if the first `lanes` may all be touched. NULL if not.
+INLINE unsigned char *first_lanes(const ks_vm_worker *worker, const ks_vm_port *port,
+                                  int64_t offset, int lanes) {
   uint64_t first = (uint64_t)(port->scale * worker->base) + (uint64_t)offset;
-  uint64_t last = first + (uint64_t)(port->scale * (KS_VM_LANES - 1));
+  uint64_t last = first + (uint64_t)(port->scale * (lanes - 1));
   uint64_t count = (uint64_t)port->span.count;
   if (first >= count || last >= count) return NULL;
   if (port->policed && !keeps_claims(port, (int64_t)first, worker->base)) return NULL;
   return ks_span_at(&port->span, (int64_t)first);
 }
 
-// The last block of a run, and one that leaves its memory, go as a computed index would.
+INLINE unsigned char *whole_block(const ks_vm_worker *worker, const ks_vm_port *port,
+                                  int64_t offset) {
+  if (worker->alive != KS_VM_ALL && port->scale != 0) return NULL;
+  return first_lanes(worker, port, offset, KS_VM_LANES);
+}
+
+// The last block of a run is short, and a small chunk of a world has no other.
+INLINE int lanes_up_to_last(uint64_t live) { return KS_VM_LANES - __builtin_clzll(live); }
+
+INLINE void read_short(wu *to, const unsigned char *from, int64_t step, ks_type type, int lanes) {
+  for (; lanes >= WIDTH; lanes -= WIDTH, from += step * WIDTH)
+    *to++ = load_vector(from, step, type);
+#define LANE(n) load_one(from + ((n) < lanes ? (n) : 0) * step, type)
+  if (lanes) *to = WIDE_OF(wu, LANE);
+#undef LANE
+}
+
+// A block that leaves its memory goes as a computed index would.
 INLINE uint64_t spell_out(ks_vm_worker *worker, const ks_vm_instruction *at, const ks_vm_port *port,
                           int64_t offset, uint64_t live, ks_vm_register *indices) {
   uint64_t scale = (uint64_t)port->scale;
@@ -249,9 +265,18 @@ OUTLINE void read_block(ks_vm_register *to, const unsigned char *from, int64_t s
 
 OUTLINE void read_apart(ks_vm_worker *worker, const ks_vm_instruction *at, uint64_t live) {
   const ks_vm_port *port = &worker->job->ports[at->operand[1]];
-  ks_vm_register indices;
-  live = spell_out(worker, at, port, worker->registers[at->operand[2]].i[0], live, &indices);
-  gather(&worker->registers[at->operand[0]], port->span, &indices, live);
+  ks_vm_register indices, *to = &worker->registers[at->operand[0]];
+  int64_t offset = worker->registers[at->operand[2]].i[0], step = port->scale * port->span.stride;
+  int lanes = lanes_up_to_last(live);
+  const unsigned char *from = first_lanes(worker, port, offset, lanes);
+  if (!from) {
+    gather(to, port->span, &indices, spell_out(worker, at, port, offset, live, &indices));
+    return;
+  }
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: read_short((wu *)to, from, step, KS_##NAME, lanes); break;
+  FOR_ITS_TYPE(port->span.type, CASE)
+#undef CASE
 }
 
 void KS_LANES(ks_vm_read)(ks_vm_worker *worker, const ks_vm_instruction *at) {
@@ -339,9 +364,19 @@ OUTLINE void write_block(unsigned char *to, int64_t step, ks_type type, const ks
 
 OUTLINE void write_apart(ks_vm_worker *worker, const ks_vm_instruction *at, uint64_t live) {
   const ks_vm_port *port = &worker->job->ports[at->operand[0]];
-  ks_vm_register indices;
-  live = spell_out(worker, at, port, worker->registers[at->operand[1]].i[0], live, &indices);
-  scatter(port->span, &indices, &worker->registers[at->operand[2]], live);
+  ks_vm_register indices, *from = &worker->registers[at->operand[2]];
+  int64_t offset = worker->registers[at->operand[1]].i[0], step = port->scale * port->span.stride;
+  unsigned char *to = first_lanes(worker, port, offset, lanes_up_to_last(live));
+  if (!to) {
+    scatter(port->span, &indices, from, spell_out(worker, at, port, offset, live, &indices));
+    return;
+  }
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME:                                                                                  \
+    KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, KS_##NAME, from, lane);       \
+    break;
+  FOR_ITS_TYPE(port->span.type, CASE)
+#undef CASE
 }
 
 void KS_LANES(ks_vm_write)(ks_vm_worker *worker, const ks_vm_instruction *at) {
@@ -398,6 +433,21 @@ OUTLINE void update_any(ks_vm_worker *worker, const ks_vm_instruction *at, unsig
     scatter(port->span, &indices, &values, live);
 }
 
+// A short block of f32s. False if it is not that, or leaves its memory.
+OUTLINE bool update_short(ks_vm_worker *worker, const ks_vm_instruction *at, uint64_t live) {
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  int64_t offset = worker->registers[at->operand[1]].i[0], step = port->scale * port->span.stride;
+  unsigned char *block = first_lanes(worker, port, offset, lanes_up_to_last(live));
+  if (!block || port->span.type != KS_F32) return false;
+  const double *a = worker->registers[at->operand[2]].f, *b = worker->registers[at->operand[3]].f;
+  double sign = at->op == KS_OP_STOREADD ? 1 : -1;
+  KS_VM_EACH_LANE(lane, live) {
+    unsigned char *word = block + (int64_t)lane * step;
+    ks_store_number(word, KS_F32, load_word(word) + a[lane] * b[lane] * sign);
+  }
+  return true;
+}
+
 // `x[i] = x[i] + v * dt` over a whole column is the commonest statement of all, and takes one pass.
 void KS_LANES(ks_vm_update)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   uint64_t live = worker->masks[at->operand[4]] & worker->alive;
@@ -405,7 +455,7 @@ void KS_LANES(ks_vm_update)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   const ks_vm_port *port = &worker->job->ports[at->operand[0]];
   unsigned char *block = whole_block(worker, port, worker->registers[at->operand[1]].i[0]);
   if (!block || live != KS_VM_ALL || !is_column(port, port->scale * port->span.stride)) {
-    update_any(worker, at, block, live);
+    if (block || !update_short(worker, at, live)) update_any(worker, at, block, live);
     return;
   }
   const wd *a = (const wd *)&worker->registers[at->operand[2]],

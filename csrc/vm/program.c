@@ -21,17 +21,19 @@ static bool lay_out(ks_vm_program *program, void *text, size_t size, ks_error *e
     return ks_fail(error, "its header is past a limit");
 
   // Every count is below 2^16, so no sum wraps.
-  size_t tables = sizeof head + head.cells * sizeof(uint64_t);
-  size_t accesses = tables + head.tables * sizeof(ks_vm_table);
-  size_t code = accesses + head.accesses * sizeof(ks_vm_access);
-  if (size != code + head.instructions * sizeof(ks_vm_instruction))
-    return ks_fail(error, "its size is not what its header says");
+  size_t end = sizeof head;
+#define SECTION(name, record)                                                                      \
+  size_t name = end;                                                                               \
+  end += head.name * sizeof(ks_vm_##record);
+  KS_VM_SECTIONS(SECTION)
+#undef SECTION
+  if (size != end) return ks_fail(error, "its size is not what its header says");
   unsigned char *bytes = text;
   *program = (ks_vm_program){.size = head,
-                             .cells = (uint64_t *)(bytes + sizeof head),
+                             .cells = (ks_vm_cell *)(bytes + cells),
                              .tables = (const ks_vm_table *)(bytes + tables),
                              .accesses = (const ks_vm_access *)(bytes + accesses),
-                             .code = (const ks_vm_instruction *)(bytes + code)};
+                             .code = (const ks_vm_instruction *)(bytes + instructions)};
   return true;
 }
 
@@ -40,7 +42,7 @@ static bool verify_accesses(const ks_vm_program *program, ks_error *error) {
   for (uint32_t k = 0; k < size->accesses; k++) {
     ks_vm_access access = program->accesses[k];
     if (access.memory >= size->memories || access.type >= KS_TYPE_COUNT ||
-        access.role > KS_VM_APPEND || access.modulus < 0 || access.low >= size->registers ||
+        access.role >= KS_VM_ROLE_COUNT || access.modulus < 0 || access.low >= size->registers ||
         access.high >= size->registers || access.residue >= size->registers ||
         access.enabled >= size->masks)
       return ks_fail(error, "access %u names something that does not exist", k);
@@ -66,8 +68,8 @@ static bool verify_operand(const ks_vm_program *program, uint32_t pc, char kind,
   case 'n': return value < 64;
   case 'j': return value < size->instructions;
   default: {
-    static const char roles[] = {
-        [KS_VM_READ] = 'r', [KS_VM_WRITE] = 'w', [KS_VM_ADD] = 'a', [KS_VM_APPEND] = 'l'};
+#define ROLE_LETTER(NAME, name, letter) letter,
+    static const char roles[] = {KS_VM_ROLES(ROLE_LETTER)};
     return pc >= size->body && value < size->accesses &&
            roles[program->accesses[value].role] == kind;
   }

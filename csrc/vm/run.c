@@ -71,34 +71,32 @@ static void run_prologue(ks_vm_worker *worker, ks_isa isa) {
 static bool open_port(ks_vm_port *port, const ks_vm_access *access, const ks_vm_worker *worker,
                       bool *changed) {
   const ks_vm_memory *memory = &worker->job->memories[access->memory];
-  ks_span span = memory->span;
-  if (memory->raw) {
-    span.type = access->type;
-    span.count =
-        span.count < ks_type_size(span.type) ? 0 : span.count - ks_type_size(span.type) + 1;
-  }
-  if (access->role == KS_VM_APPEND) span.count = memory->capacity;
-  if (span.type != access->type || span.count < 0) return false;
-  if (access->role != KS_VM_READ && !memory->writable) return false;
+  int64_t count = memory->span.count, stride = memory->span.stride;
+  int size = ks_type_size(access->type);
+  if (memory->raw)
+    count = count < size ? 0 : count - size + 1;
+  else if (memory->span.type != access->type)
+    return false;
+  if (access->role == KS_VM_APPEND) count = memory->capacity;
+  if (count < 0 || (access->role != KS_VM_READ && !memory->writable)) return false;
 
-  ks_span whole = span;
-  if (memory->capacity >= 0) whole.count = memory->capacity;
-  ks_vm_port fresh = {.span = span,
-                      .extent = ks_span_extent(&whole),
-                      .scale = access->scale,
-                      .low = worker->registers[access->low].i[0],
-                      .high = worker->registers[access->high].i[0],
-                      .modulus = access->modulus,
-                      .residue = worker->registers[access->residue].i[0],
-                      .role = access->role,
-                      .enabled = worker->masks[access->enabled] != 0};
-  if (port->span.data != span.data || port->span.stride != span.stride ||
-      port->span.count != span.count || port->extent != fresh.extent || port->low != fresh.low ||
-      port->high != fresh.high || port->residue != fresh.residue ||
-      port->enabled != fresh.enabled || !port->span.stride) {
-    *port = fresh;
-    *changed = true;
-  }
+  int64_t room = memory->capacity >= 0 ? memory->capacity : count;
+  bool differs = false;
+#define SET(field, value) (differs |= port->field != (value), port->field = (value))
+  SET(span.data, memory->span.data);
+  SET(span.stride, stride);
+  SET(span.count, count);
+  SET(extent, room ? (room - 1) * stride + size : 0);
+  SET(low, worker->registers[access->low].i[0]);
+  SET(high, worker->registers[access->high].i[0]);
+  SET(residue, worker->registers[access->residue].i[0]);
+  SET(enabled, worker->masks[access->enabled] != 0);
+#undef SET
+  port->span.type = access->type;
+  port->scale = access->scale;
+  port->modulus = access->modulus;
+  port->role = access->role;
+  *changed |= differs;
   return true;
 }
 

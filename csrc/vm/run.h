@@ -3,16 +3,18 @@
 #define KS_VM_RUN_H
 
 #include "base/isa.h"
+#include "base/near.h"
 #include "base/workers.h"
 #include "vm/program.h"
 
-// A buffer or a view, as one run sees it.
+// A buffer, a view or a grid, as one run sees it.
 typedef struct ks_vm_memory {
   ks_span span;
   bool raw; // a buffer: its indices are byte offsets, and it takes any type
   bool writable;
   int64_t capacity; // -1, or for a list the count that `*length` may grow to
   int64_t *length;
+  ks_near near; // for a grid, whose span is empty; otherwise zero
 } ks_vm_memory;
 
 // X(NAME, what `first`, `second` and `index` of an outcome hold)
@@ -45,6 +47,7 @@ typedef struct ks_vm_port {
   bool enabled;
   bool policed;  // independence rests on `low` and `high`, so an index is held to them
   bool periodic; // and likewise on `modulus` and `residue`
+  bool reread;   // a write that the run may read back
 } ks_vm_port;
 
 // Registers and logs, kept from run to run. It starts as NULL, and serves one run at a time.

@@ -70,7 +70,7 @@ void ks_vm_order_effects(ks_vm_worker *worker);
 void ks_vm_apply_effects(const ks_vm_job *job, const ks_vm_log *log, size_t from, size_t to,
                          ks_vm_outcome *outcome);
 
-// independence.c: DONE or DEPENDENT. It sets `policed` and `periodic` in the ports.
+// independence.c: DONE, DEPENDENT or NO_MEMORY. It sets the ports' last three flags.
 ks_vm_outcome ks_vm_judge(ks_vm_job *job, int64_t first, int64_t count);
 
 #endif
