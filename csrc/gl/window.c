@@ -3,7 +3,6 @@
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <GLFW/glfw3.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -66,25 +65,6 @@ static void on_move(GLFWwindow *window, double x, double y) {
   if (input) input->x = x * input->density, input->y = y * input->density;
 }
 
-static sigset_t interrupt(void) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  return signals;
-}
-
-// While the window shows, Ctrl-C waits for the next poll. The interpreter's own handler would raise
-// an error in the middle of a tick, and leave half a battle to be saved.
-static void hold_interrupt(int how) {
-  sigset_t signals = interrupt();
-  pthread_sigmask(how, &signals, NULL);
-}
-
-static bool take_interrupt(void) {
-  sigset_t signals = interrupt();
-  return sigtimedwait(&signals, NULL, &(struct timespec){0}) == SIGINT;
-}
-
 // A swap that waits for the display never returns on Wayland while the window is out of sight, and
 // takes a second under Xwayland. Nor will Wayland say when that is. Its compositors never tear, so
 // there the caller alone sets the pace. GLFW uses EGL only on Wayland.
@@ -102,7 +82,6 @@ void ks_gl_window_show(GLFWwindow *window, int width, int height) {
   glfwSetWindowSize(window, width, height);
   glfwShowWindow(window);
   glfwSwapInterval(may_wait_for_display());
-  hold_interrupt(SIG_BLOCK);
 }
 
 void ks_gl_window_hide(ks_gl_context *context) {
@@ -112,7 +91,6 @@ void ks_gl_window_hide(ks_gl_context *context) {
   }
   if (ks_gl_x11_failed()) ks_gl_release(context);
   ks_gl_x11_unwatch();
-  hold_interrupt(SIG_UNBLOCK);
 }
 
 void ks_gl_window_set_title(GLFWwindow *window, const char *title) {
@@ -139,6 +117,5 @@ void ks_gl_window_poll(GLFWwindow *window, double seconds, ks_gl_input *input) {
 
   glfwGetFramebufferSize(window, &input->width, &input->height);
   if (glfwGetWindowAttrib(window, GLFW_ICONIFIED)) input->width = input->height = 0;
-  input->interrupted = take_interrupt();
   input->closing = glfwWindowShouldClose(window) || ks_gl_x11_failed();
 }

@@ -15,10 +15,10 @@ typedef struct ks_gl_event {
 } ks_gl_event;
 
 typedef struct ks_gl_input {
-  int width, height;         // in pixels; 0 while the window is minimised
-  double x, y;               // the pointer; the caller carries it over from one poll to the next
-  double density;            // pixels to one of GLFW's screen units
-  bool closing, interrupted; // by its close button, or from outside; by Ctrl-C
+  int width, height; // in pixels; 0 while the window is minimised
+  double x, y;       // the pointer; the caller carries it over from one poll to the next
+  double density;    // pixels to one of GLFW's screen units
+  bool closing;      // by its close button, or from outside
   int count;
   ks_gl_event events[KS_GL_MAX_EVENTS]; // the oldest first; any more are dropped
 } ks_gl_input;

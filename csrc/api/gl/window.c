@@ -59,7 +59,7 @@ static void push_event(lua_State *L, const ks_gl_event *event) {
 }
 
 // poll(seconds, x, y) takes the pointer's last place. It gives a list of events, then the pointer's
-// x and y, the width, the height, and "closed" or "interrupted" if the user wants to stop.
+// x and y, the width, the height, and "closed" if the window is to go.
 static int gl_poll(lua_State *L) {
   double seconds = ks_arg_number(L, 1, "seconds");
   ks_gl_input input = {.x = ks_arg_number(L, 2, "x"), .y = ks_arg_number(L, 3, "y")};
@@ -73,7 +73,7 @@ static int gl_poll(lua_State *L) {
   lua_pushnumber(L, input.y);
   lua_pushinteger(L, input.width);
   lua_pushinteger(L, input.height);
-  lua_pushstring(L, input.interrupted ? "interrupted" : input.closing ? "closed" : NULL);
+  lua_pushstring(L, input.closing ? "closed" : NULL);
   return 6;
 }
 
