@@ -13,6 +13,8 @@ description = {
 }
 supported_platforms = { "linux" }
 dependencies = { "lua >= 5.4, < 5.5" }
+-- The core's alone, so that GL=0 installs where there is no GL. The build names what graphics lack.
+external_dependencies = { XXHASH = { header = "xxhash.h" } }
 build = {
   type = "make",
   copy_directories = { "docs", "examples" },
@@ -22,6 +24,7 @@ build = {
     ROCK_GL = "$(GL)", -- `luarocks make GL=0`; LuaRocks warns if it is not given
     LUA = "$(LUA)",
     LUA_INCDIR = "$(LUA_INCDIR)",
+    XXHASH_INCDIR = "$(XXHASH_INCDIR)",
     LUADIR = "$(LUADIR)",
     LIBDIR = "$(LIBDIR)",
     BINDIR = "$(BINDIR)",

@@ -29,7 +29,8 @@ endef
 safe      = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -funsafe-math-optimizations,$1))
 EXACT    := -fno-fast-math -ffp-contract=off -fno-math-errno
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla
-INCLUDES := -Icsrc -I$(BUILD)/gen -isystem $(LUA_INCDIR) -D_POSIX_C_SOURCE=200809L
+INCLUDES := -Icsrc -I$(BUILD)/gen -isystem $(LUA_INCDIR) $(addprefix -I,$(XXHASH_INCDIR)) \
+  -D_POSIX_C_SOURCE=200809L
 COMPILE   = $(call safe,$(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)) -std=c11 $(EXACT) \
   -fPIC -fvisibility=hidden -fno-plt -pthread -MMD -MP
 # nodelete: lua_close unloads a module while finalisers and drivers may still call into it.

@@ -7,10 +7,24 @@ LUALS  ?= lua-language-server
 C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] csrc/api/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
 TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES)
 
-.PHONY: test sanitize bench format lint lint-c lint-lua lint-types
+.PHONY: test test-locale sanitize bench format lint lint-c lint-lua lint-types
 
 test: all
 	$(CHECKOUT) $(TEST_ENV) $(BUSTED) $(SPEC)
+
+# The specs in which numbers and names become text, or are read from it, as a host with a decimal
+# comma would run them. Its messages stay in English.
+LOCALE      ?= de_DE.ISO-8859-1
+LOCALE_SPEC ?= spec/gpu spec/crowd spec/viewer spec/battle spec/cli_spec.lua spec/kernel/numbers_spec.lua
+SET_LOCALE   = for _, part in ipairs{[[numeric]], [[collate]], [[ctype]]} do \
+  assert(os.setlocale([[$(LOCALE)]], part)) end
+test-locale: $(BUILD)/locale/$(LOCALE)/LC_NUMERIC
+	$(MAKE) test SPEC="$(LOCALE_SPEC)" \
+	  TEST_ENV="LOCPATH=$(abspath $(BUILD))/locale LUA_INIT='$(SET_LOCALE)'"
+
+$(BUILD)/locale/%/LC_NUMERIC:
+	$(call making,LOCALE)
+	localedef -i $(basename $*) -f $(subst .,,$(suffix $*)) $(@D)
 
 # A library that is unloaded before exit loses its roots, and LeakSanitizer then blames it.
 $(BUILD)/nodlclose.so:

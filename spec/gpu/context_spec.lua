@@ -30,6 +30,11 @@ describe("with no context current, gpu #gl", function()
     expect("glfwglfw", ROUND_TRIP .. 'require("game.sim.gpu").release()' .. ROUND_TRIP, DISPLAY)
   end)
 
+  it("leaves the locale as it was, though GLFW would take the environment's", function()
+    expect("glfwC", 'os.setlocale("C")' .. ROUND_TRIP .. "io.write(os.setlocale())",
+      DISPLAY .. "LC_ALL=C.UTF-8")
+  end)
+
   describe("on a machine with the quirks of spec/support/quirks.c", function()
     local function quirky(prefix)
       return ([[%s sh -c 'LD_PRELOAD="$LD_PRELOAD $0" exec "$@"' %s]])
