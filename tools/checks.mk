@@ -13,13 +13,14 @@ test: all
 	$(CHECKOUT) $(TEST_ENV) $(BUSTED) $(SPEC)
 
 # The specs in which numbers and names become text, or are read from it, as a host with a decimal
-# comma would run them. Its messages stay in English.
+# comma would run them. Its messages stay in English. A locale_spec sets a locale of its own.
 LOCALE      ?= de_DE.ISO-8859-1
-LOCALE_SPEC ?= spec/gpu spec/crowd spec/viewer spec/battle spec/cli_spec.lua spec/kernel/numbers_spec.lua
+LOCALE_SPEC ?= spec/gpu spec/crowd spec/viewer spec/battle spec/cli_spec.lua \
+  spec/kernel/numbers_spec.lua
 SET_LOCALE   = for _, part in ipairs{[[numeric]], [[collate]], [[ctype]]} do \
   assert(os.setlocale([[$(LOCALE)]], part)) end
 test-locale: $(BUILD)/locale/$(LOCALE)/LC_NUMERIC
-	$(MAKE) test SPEC="$(LOCALE_SPEC)" \
+	$(MAKE) test SPEC="$(LOCALE_SPEC)" BUSTED_FLAGS=--exclude-pattern=locale_spec \
 	  TEST_ENV="LOCPATH=$(abspath $(BUILD))/locale LUA_INIT='$(SET_LOCALE)'"
 
 $(BUILD)/locale/%/LC_NUMERIC:
