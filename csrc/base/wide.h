@@ -91,6 +91,35 @@ WIDE_INLINE wu wide_pick(wi when, wu yes, wu no) {
 
 WIDE_INLINE wd wide_choose(wi when, wd yes, wd no) { return (wd)wide_pick(when, (wu)yes, (wu)no); }
 
+// A comparison's result, kept as plain bits. Without SSE4, GCC 12 otherwise takes logic on tests
+// apart, lane by lane.
+WIDE_INLINE wi wide_test(wi test) {
+#if defined(__SSE2__) && !defined(KS_LANES_AVX2) && !defined(__clang__)
+  __asm__("" : "+x"(test));
+#endif
+  return test;
+}
+
+// Of signed integers. SSE2 compares only their halves.
+#if defined(__SSE2__) && !defined(KS_LANES_AVX2)
+WIDE_INLINE wi wide_equal(wu a, wu b) {
+  __m128i halves = _mm_cmpeq_epi32((__m128i)a, (__m128i)b);
+  return (wi)_mm_and_si128(halves, _mm_shuffle_epi32(halves, 0xb1));
+}
+WIDE_INLINE wi wide_less(wu a, wu b) {
+  wu gap = a - b, sign = gap ^ ((a ^ b) & (gap ^ a));
+  return (wi)_mm_shuffle_epi32(_mm_srai_epi32((__m128i)sign, 31), 0xf5);
+}
+#else
+WIDE_INLINE wi wide_equal(wu a, wu b) { return (wi)(a == b); }
+WIDE_INLINE wi wide_less(wu a, wu b) { return (wi)((wi)a < (wi)b); }
+#endif
+
+// Whether each lane is from 0 up to, but not including, `count`.
+WIDE_INLINE wi wide_below(wu x, uint64_t count) {
+  return wide_less(x ^ WIDE_SIGN, wide_u(count ^ WIDE_SIGN));
+}
+
 // A bit for each lane that holds.
 WIDE_INLINE unsigned wide_signs(wi test) {
 #ifdef WIDE_X86

@@ -2,44 +2,7 @@
 // register with an operand, so every instruction reads a lane before it writes it.
 #include "base/maths.h"
 #include "vm/block.h"
-
-OUTLINE wu to_int_slowly(wd x) {
-#define LANE(k) (uint64_t) ks_truncate(x[k])
-  return WIDE_OF(wu, LANE);
-#undef LANE
-}
-
-INLINE wu to_int(wd x) {
-  wd whole = wide_trunc(x);
-  return wide_all(wide_abs(x) < 0x1p51) ? wide_small_to_int(whole) : to_int_slowly(x);
-}
-
-INLINE wu to_index(wd x, bool exact) {
-  wd whole = wide_trunc(x);
-  wi good = wide_abs(x) < 0x1p51;
-  if (exact) good &= whole == x;
-  return wide_pick(good, wide_small_to_int(whole), wide_u(WIDE_SIGN));
-}
-
-INLINE wu to_key(wd x) {
-  if (wide_all(wide_abs(x) < 0x1p51))
-    return wide_pick(wide_trunc(x) == x, wide_small_to_int(wide_trunc(x)), (wu)x);
-#define LANE(k) ks_maths_key(x[k])
-  return WIDE_OF(wu, LANE);
-#undef LANE
-}
-
-INLINE wu mix(wu h, wu key) {
-  h += key + KS_MIX_STEP;
-  h = (h ^ (h >> 30)) * KS_MIX_FIRST;
-  h = (h ^ (h >> 27)) * KS_MIX_SECOND;
-  return h ^ (h >> 31);
-}
-
-INLINE wu shift_with_sign(wu x, int count) {
-  uint64_t sign = WIDE_SIGN >> count;
-  return ((x >> count) ^ sign) - sign;
-}
+#include "vm/meanings.h"
 
 INLINE void spread(wu *to, uint64_t value) { EACH_VECTOR(k) to[k] = wide_u(value); }
 
@@ -57,54 +20,54 @@ INLINE void copy(wu *to, const wu *from) {
 #define GO(to) goto *starts[(at = (to))->op]
 #define NEXT GO(at + 1)
 
-// Each takes the type of its operands, and an expression of the vectors a[k], b[k] and so on.
-#define WITH(NAME, type, declarations, result)                                                     \
+// Each names the operands, and calls the meaning with its arguments: a[k], b[k] and so on.
+#define WITH(NAME, declarations, ...)                                                              \
   OP(NAME) {                                                                                       \
     wu *to = VECTOR(wu, 0);                                                                        \
-    const type *a = VECTOR(type, 1);                                                               \
+    const wu *a = VECTOR(wu, 1);                                                                   \
     declarations;                                                                                  \
-    EACH_VECTOR(k) to[k] = (wu)(result);                                                           \
+    EACH_VECTOR(k) to[k] = wide_##NAME(__VA_ARGS__);                                               \
     NEXT;                                                                                          \
   }
-#define UNARY(NAME, type, result) WITH(NAME, type, (void)0, result)
-#define BINARY(NAME, type, result) WITH(NAME, type, const type *b = VECTOR(type, 2), result)
-#define TERNARY(NAME, result)                                                                      \
-  WITH(NAME, wd, const wd *b = VECTOR(wd, 2); const wd *c = VECTOR(wd, 3), result)
-#define SHIFTED(NAME, result) WITH(NAME, wu, int n = OPERAND(2), result)
-#define TEST(NAME, type, declarations, result)                                                     \
+#define ALSO(name, n) const wu *name = VECTOR(wu, n)
+#define UNARY(NAME) WITH(NAME, (void)0, a[k])
+#define BINARY(NAME) WITH(NAME, ALSO(b, 2), a[k], b[k])
+#define TERNARY(NAME) WITH(NAME, ALSO(b, 2); ALSO(c, 3), a[k], b[k], c[k])
+#define SHIFTED(NAME) WITH(NAME, int n = OPERAND(2), a[k], n)
+#define TEST(NAME, declarations, ...)                                                              \
   OP(NAME) {                                                                                       \
-    const type *a = VECTOR(type, 1);                                                               \
+    const wu *a = VECTOR(wu, 1);                                                                   \
     declarations;                                                                                  \
     wi tests[VECTORS];                                                                             \
-    EACH_VECTOR(k) tests[k] = (result);                                                            \
+    EACH_VECTOR(k) tests[k] = wide_##NAME(__VA_ARGS__);                                            \
     MASK(0) = wide_bits(tests);                                                                    \
     NEXT;                                                                                          \
   }
-#define COMPARE(NAME, type, result) TEST(NAME, type, const type *b = VECTOR(type, 2), result)
-#define WHERE(NAME, type, result)                                                                  \
+#define COMPARE(NAME) TEST(NAME, ALSO(b, 2), a[k], b[k])
+#define WHERE(NAME)                                                                                \
   OP(NAME) {                                                                                       \
     wu *to = VECTOR(wu, 0);                                                                        \
-    const type *a = VECTOR(type, 2), *b = VECTOR(type, 3);                                         \
+    const wu *a = VECTOR(wu, 2), *b = VECTOR(wu, 3);                                               \
     uint64_t mask = MASK(1);                                                                       \
     if (mask == 0)                                                                                 \
-      copy(to, (const wu *)a);                                                                     \
+      copy(to, a);                                                                                 \
     else                                                                                           \
-      EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), (wu)(result), (wu)a[k]);                \
+      EACH_VECTOR(k) to[k] = wide_##NAME(wide_part(mask, k), a[k], b[k]);                          \
     NEXT;                                                                                          \
   }
 // The divider takes several cycles a vector, so a few live lanes are quicker one by one.
-#define DIVIDING(NAME, mask, wide, single)                                                         \
+#define DIVIDING(NAME, mask, single, ...)                                                          \
   OP(NAME) {                                                                                       \
     uint64_t live = MASK(mask) & worker->alive;                                                    \
-    wd *to = VECTOR(wd, 0);                                                                        \
-    const wd *a = VECTOR(wd, 1), *b = VECTOR(wd, (mask)-1);                                        \
+    wu *to = VECTOR(wu, 0);                                                                        \
+    const wu *a = VECTOR(wu, 1), *b = VECTOR(wu, (mask)-1);                                        \
     double *each = VECTOR(double, 0);                                                              \
     const double *x = VECTOR(double, 1), *y = VECTOR(double, (mask)-1);                            \
     (void)b, (void)y;                                                                              \
     if (__builtin_popcountll(live) <= VECTORS * 3 / 4)                                             \
       KS_VM_EACH_LANE(k, live) each[k] = (single);                                                 \
     else                                                                                           \
-      EACH_VECTOR(k) to[k] = (wide);                                                               \
+      EACH_VECTOR(k) to[k] = wide_##NAME(__VA_ARGS__, ~(wi){0});                                   \
     NEXT;                                                                                          \
   }
 #define LOGIC(NAME, result)                                                                        \
@@ -149,10 +112,10 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
   LOGIC(ALL, KS_VM_ALL)
   LOGIC(NONE, 0)
   LOGIC(COPY, MASK(1))
-  LOGIC(BOTH, MASK(1) & MASK(2))
-  LOGIC(EITHER, MASK(1) | MASK(2))
-  LOGIC(EXCEPT, MASK(1) & ~MASK(2))
-  LOGIC(PICK, (MASK(1) & MASK(2)) | (~MASK(1) & MASK(3)))
+  LOGIC(BOTH, MEANING_BOTH(MASK(1), MASK(2)))
+  LOGIC(EITHER, MEANING_EITHER(MASK(1), MASK(2)))
+  LOGIC(EXCEPT, MEANING_EXCEPT(MASK(1), MASK(2)))
+  LOGIC(PICK, MEANING_PICK(MASK(1), MASK(2), MASK(3)))
 
   OP(CELL) {
     spread(VECTOR(wu, 0), program->cells[OPERAND(1)]);
@@ -160,8 +123,8 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
   }
   OP(ENTRY) {
     ks_vm_table table = program->tables[OPERAND(2)];
-    uint64_t place = registers[OPERAND(1)].u[0] - (uint64_t)table.first;
-    spread(VECTOR(wu, 0), program->cells[table.cell + (place < table.count ? place : 0)]);
+    wide_table cells = wide_open_table(program->cells + table.cell, table.first, table.count);
+    spread(VECTOR(wu, 0), wide_ENTRY(*VECTOR(wu, 1), cells)[0]);
     NEXT;
   }
   OP(INDEX) {
@@ -178,83 +141,84 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
     const wu *yes = VECTOR(wu, 2), *no = VECTOR(wu, 3);
     uint64_t mask = MASK(1);
     if (mask == 0 || mask == KS_VM_ALL) copy(to, mask ? yes : no);
-    else EACH_VECTOR(k) to[k] = wide_pick(wide_part(mask, k), yes[k], no[k]);
+    else EACH_VECTOR(k) to[k] = wide_SELECT(wide_part(mask, k), yes[k], no[k]);
     NEXT;
   }
   OP(NARROW) {
     wu *to = VECTOR(wu, 0);
-    const wd *a = VECTOR(wd, 1);
+    const wu *a = VECTOR(wu, 1);
     wi small[VECTORS];
     EACH_VECTOR(k) {
-      small[k] = wide_abs(a[k]) < 0x1p31;
-      to[k] = wide_small_to_int(a[k]);
+      small[k] = wide_is_narrow(a[k]);
+      to[k] = wide_NARROW(a[k]);
     }
     uint64_t large = MASK(2) & worker->alive & ~wide_bits(small);
     worker->deferred |= large;
     worker->alive &= ~large;
     NEXT;
   }
-  TEST(WITHIN, wu, ks_vm_table table = program->tables[OPERAND(2)],
-       a[k] - (uint64_t)table.first < table.count)
+  TEST(WITHIN, ks_vm_table table = program->tables[OPERAND(2)],
+       a[k], (uint64_t)table.first, table.count)
 
-  BINARY(FADD, wd, a[k] + b[k])
-  BINARY(FSUB, wd, a[k] - b[k])
-  BINARY(FMUL, wd, a[k] * b[k])
-  DIVIDING(FDIV, 3, a[k] / b[k], x[k] / y[k])
-  BINARY(FMIN, wd, wide_min(a[k], b[k]))
-  BINARY(FMAX, wd, wide_max(a[k], b[k]))
-  UNARY(FNEG, wd, -a[k])
-  UNARY(FABS, wd, wide_abs(a[k]))
-  DIVIDING(SQRT, 2, wide_sqrt(a[k]), sqrt(x[k]))
-  UNARY(FLOOR, wd, wide_floor(a[k]))
-  UNARY(CEIL, wd, wide_ceil(a[k]))
-  UNARY(TRUNC, wd, wide_trunc(a[k]))
-  COMPARE(FLT, wd, a[k] < b[k])
-  COMPARE(FLE, wd, a[k] <= b[k])
-  COMPARE(FEQ, wd, a[k] == b[k])
-  TEST(FITS, wd, wd limit = wide_d(0x1p63), (a[k] >= -limit) & (a[k] < limit))
-  TERNARY(MULADD, a[k] * b[k] + c[k])
-  TERNARY(MULSUB, a[k] * b[k] - c[k])
-  TERNARY(SUBPROD, c[k] - a[k] * b[k])
-  TERNARY(MULMUL, a[k] * b[k] * c[k])
-  TERNARY(ADDMUL, (a[k] + b[k]) * c[k])
-  TERNARY(SUBMUL, (a[k] - b[k]) * c[k])
-  TERNARY(ADDADD, a[k] + b[k] + c[k])
-  WITH(DOT, wd, const wd *b = VECTOR(wd, 2); const wd *c = VECTOR(wd, 3);
-       const wd *d = VECTOR(wd, 4), a[k] * b[k] + c[k] * d[k])
-  BINARY(NORM, wd, a[k] * a[k] + b[k] * b[k])
-  WHERE(ADDIF, wd, a[k] + b[k])
-  WHERE(SUBIF, wd, a[k] - b[k])
-  WHERE(IADDIF, wu, a[k] + b[k])
+  BINARY(FADD)
+  BINARY(FSUB)
+  BINARY(FMUL)
+  DIVIDING(FDIV, 3, x[k] / y[k], a[k], b[k])
+  BINARY(FMIN)
+  BINARY(FMAX)
+  UNARY(FNEG)
+  UNARY(FABS)
+  DIVIDING(SQRT, 2, sqrt(x[k]), a[k])
+  UNARY(FLOOR)
+  UNARY(CEIL)
+  UNARY(TRUNC)
+  COMPARE(FLT)
+  COMPARE(FLE)
+  COMPARE(FEQ)
+  TEST(FITS, (void)0, a[k])
+  TERNARY(MULADD)
+  TERNARY(MULSUB)
+  TERNARY(SUBPROD)
+  TERNARY(MULMUL)
+  TERNARY(ADDMUL)
+  TERNARY(SUBMUL)
+  TERNARY(ADDADD)
+  WITH(DOT, ALSO(b, 2); ALSO(c, 3); ALSO(d, 4), a[k], b[k], c[k], d[k])
+  BINARY(NORM)
+  WHERE(ADDIF)
+  WHERE(SUBIF)
+  WHERE(IADDIF)
 
-  BINARY(IADD, wu, a[k] + b[k])
-  BINARY(ISUB, wu, a[k] - b[k])
-  BINARY(IMUL, wu, a[k] * b[k])
-  BINARY(IMUL32, wu, wide_mul32(a[k], b[k]))
-  BINARY(IMIN, wi, wide_pick(b[k] < a[k], (wu)b[k], (wu)a[k]))
-  BINARY(IMAX, wi, wide_pick(a[k] < b[k], (wu)b[k], (wu)a[k]))
-  BINARY(AND, wu, a[k] & b[k])
-  BINARY(OR, wu, a[k] | b[k])
-  BINARY(XOR, wu, a[k] ^ b[k])
-  BINARY(SHIFT, wu, wide_shift(a[k], b[k]))
-  SHIFTED(SHL, a[k] << n)
-  SHIFTED(SHR, a[k] >> n)
-  SHIFTED(SAR, shift_with_sign(a[k], n))
-  SHIFTED(XORSHR, a[k] ^ (a[k] >> n))
-  COMPARE(ILT, wi, a[k] < b[k])
-  COMPARE(IEQ, wi, a[k] == b[k])
+  BINARY(IADD)
+  BINARY(ISUB)
+  BINARY(IMUL)
+  BINARY(IMUL32)
+  BINARY(IMIN)
+  BINARY(IMAX)
+  BINARY(AND)
+  BINARY(OR)
+  BINARY(XOR)
+  BINARY(SHIFT)
+  SHIFTED(SHL)
+  SHIFTED(SHR)
+  SHIFTED(SAR)
+  SHIFTED(XORSHR)
+  COMPARE(ILT)
+  COMPARE(IEQ)
 
-  UNARY(TOFLOAT, wu, wide_to_float(a[k]))
-  UNARY(TOINT, wd, to_int(a[k]))
-  UNARY(TOOFFSET, wd, to_index(a[k], false))
-  UNARY(TOINDEX, wd, to_index(a[k], true))
-  UNARY(KEY, wd, to_key(a[k]))
-  BINARY(MIX, wu, mix(a[k], b[k]))
+  UNARY(TOFLOAT)
+  UNARY(TOINT)
+  UNARY(TOOFFSET)
+  UNARY(TOINDEX)
+  UNARY(KEY)
+  BINARY(MIX)
 
   KS_UNARY_MATHS(MATHS)
   KS_BINARY_MATHS(MATHS)
-  OP(FMOD) OP(FREM) OP(FPOW) OP(LIBM) OP(IDIV)
-  CALL(IMOD, KS_LANES(ks_vm_maths))
+  OP(FPOW)
+  CALL(LIBM, KS_LANES(ks_vm_maths))
+  OP(FMOD) OP(FREM) OP(IDIV)
+  CALL(IMOD, KS_LANES(ks_vm_divide))
   CALL(LOOKUP, KS_LANES(ks_vm_lookup))
   CALL(LOAD, KS_LANES(ks_vm_read))
   CALL(GATHER, KS_LANES(ks_vm_gather))

@@ -1,6 +1,8 @@
 // The instructions that move lanes to and from memory. Every address is checked against its port's
 // span here, whatever the program claims.
 #include "vm/block.h"
+#include "vm/elements.h"
+#include "vm/meanings.h"
 
 // With fewer live lanes than this, going lane by lane beats going through the whole block.
 #define DENSE 20
@@ -11,15 +13,6 @@
   default: break;                                                                                  \
   }
 
-// Lanes hold a float type as doubles, and an integer type as integers.
-INLINE uint64_t load_one(const unsigned char *from, ks_type type) {
-  if (!ks_type_is_float(type)) return (uint64_t)ks_load_integer(from, type);
-  double value = ks_load_number(from, type);
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-
 INLINE void store_one(unsigned char *to, ks_type type, const ks_vm_register *from, uint64_t lane) {
   if (ks_type_is_float(type))
     ks_store_number(to, type, from->f[lane]);
@@ -27,54 +20,9 @@ INLINE void store_one(unsigned char *to, ks_type type, const ks_vm_register *fro
     ks_store_bits(to, ks_type_size(type), from->u[lane]);
 }
 
-INLINE float load_word(const unsigned char *from) {
-  float word;
-  memcpy(&word, from, sizeof word);
-  return word;
-}
-
-// The 4-byte elements of one vector, as they are.
-INLINE half_f load_words(const unsigned char *from, int64_t step) {
-  half_f words;
-  if (step == sizeof(float)) {
-    memcpy(&words, from, sizeof words);
-    return words;
-  }
-#define LANE(n) load_word(from + (n)*step)
-  return WIDE_OF(half_f, LANE);
-#undef LANE
-}
-
-INLINE wu widen_words(half_f words, ks_type type) {
-  if (type == KS_F32) return (wu)wide_widen(words);
-  wu value = (wu)wide_extend((half_i)words);
-  return value & (type == KS_U32 ? UINT32_MAX : UINT64_MAX);
-}
-
-INLINE wu load_vector(const unsigned char *from, int64_t step, ks_type type) {
-  if (ks_type_size(type) == 4) return widen_words(load_words(from, step), type);
-  wu value;
-  if (ks_type_size(type) == 8 && step == 8) {
-    memcpy(&value, from, sizeof value);
-    return value;
-  }
-#ifdef KS_LANES_AVX2
-  if (type == KS_U8 && step == 1) return (wu)_mm256_cvtepu8_epi64(_mm_loadu_si32(from));
-  if (type == KS_I8 && step == 1) return (wu)_mm256_cvtepi8_epi64(_mm_loadu_si32(from));
-  if (type == KS_U16 && step == 2) return (wu)_mm256_cvtepu16_epi64(_mm_loadu_si64(from));
-  if (type == KS_I16 && step == 2) return (wu)_mm256_cvtepi16_epi64(_mm_loadu_si64(from));
-#endif
-#define LANE(n) load_one(from + (n)*step, type)
-  return WIDE_OF(wu, LANE);
-#undef LANE
-}
-
 INLINE void load_block(wu *to, const unsigned char *from, int64_t step, ks_type type) {
-  EACH_VECTOR(k) to[k] = load_vector(from + step * WIDTH * k, step, type);
+  EACH_VECTOR(k) to[k] = wide_load_vector(from + step * WIDTH * k, step, type);
 }
-
-INLINE wi not_nan(wd x) { return x <= INFINITY; }
-INLINE wd one_nan(wd x) { return (wd)wide_pick(not_nan(x), (wu)x, wide_u(KS_NAN_F64)); }
 
 // Lanes that are masked off get their own bytes back. No other iteration can see that: the
 // judgement of independence took the access to be made by every one.
@@ -88,7 +36,7 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
       half_f words =
           type == KS_F32 ? wide_narrow((wd)values[k]) : (half_f)wide_low_halves((wi)values[k]);
       if (type == KS_F32) sums[k % 4] += (wd)values[k];
-      if (live != KS_VM_ALL) words = wide_pick_half(live, k, words, load_words(at, step));
+      if (live != KS_VM_ALL) words = wide_pick_half(live, k, words, wide_load_words(at, step));
       if (step == 4) {
         memcpy(at, &words, sizeof words);
         continue;
@@ -100,13 +48,14 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
     }
     // The sum is NaN if any lane is, and only then are the lanes stored again with the one NaN.
     wd sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    if (!wide_all(not_nan(sum)))
+    if (!wide_all(wide_not_nan(sum)))
       KS_VM_EACH_LANE(lane, live) store_one(to + (int64_t)lane * step, type, from, lane);
   } else if (ks_type_size(type) == 8 && step == 8) {
     EACH_VECTOR(k) {
       unsigned char *at = to + step * WIDTH * k;
-      wu value = type == KS_F64 ? (wu)one_nan((wd)values[k]) : values[k];
-      if (live != KS_VM_ALL) value = wide_pick(wide_part(live, k), value, load_vector(at, 8, type));
+      wu value = type == KS_F64 ? (wu)wide_one_nan((wd)values[k]) : values[k];
+      if (live != KS_VM_ALL)
+        value = wide_pick(wide_part(live, k), value, wide_load_vector(at, 8, type));
       memcpy(at, &value, sizeof value);
     }
   } else if (live == KS_VM_ALL) {
@@ -132,8 +81,7 @@ INLINE bool keeps_claims(const ks_vm_port *port, int64_t index, int64_t i) {
 INLINE uint64_t admit(ks_vm_worker *worker, const ks_vm_instruction *at, const ks_vm_port *port,
                       const ks_vm_register *indices, uint64_t live, bool policed) {
   wi tests[VECTORS];
-  wi count = (wi)wide_u((uint64_t)port->span.count ^ WIDE_SIGN);
-  EACH_VECTOR(k) tests[k] = (wi)(((const wu *)indices)[k] ^ WIDE_SIGN) < count;
+  EACH_VECTOR(k) tests[k] = wide_below(((const wu *)indices)[k], (uint64_t)port->span.count);
   uint64_t outside = live & ~wide_bits(tests);
   if (outside) {
     uint64_t lane = __builtin_ctzll(outside);
@@ -152,7 +100,8 @@ INLINE uint64_t admit(ks_vm_worker *worker, const ks_vm_instruction *at, const k
 INLINE void gather_as(ks_vm_register *to, ks_span span, ks_type type, const ks_vm_register *indices,
                       uint64_t live) {
   if (__builtin_popcountll(live) < 2 * DENSE) {
-    KS_VM_EACH_LANE(lane, live) to->u[lane] = load_one(ks_span_at(&span, indices->i[lane]), type);
+    KS_VM_EACH_LANE(lane, live)
+    to->u[lane] = wide_load_one(ks_span_at(&span, indices->i[lane]), type);
     return;
   }
   // Lanes that are masked off read what the first live one does. No offset passes 2^30.
@@ -165,10 +114,10 @@ INLINE void gather_as(ks_vm_register *to, ks_span span, ks_type type, const ks_v
   // Through memory: extracting lanes from a vector costs more than loading them.
   __asm__("" : "+m"(offsets));
   EACH_VECTOR(k) {
-#define WORD(n) load_word(span.data + offsets.i[k * WIDTH + (n)])
-#define LANE(n) load_one(span.data + offsets.i[k * WIDTH + (n)], type)
+#define WORD(n) wide_load_word(span.data + offsets.i[k * WIDTH + (n)])
+#define LANE(n) wide_load_one(span.data + offsets.i[k * WIDTH + (n)], type)
     ((wu *)to)[k] =
-        ks_type_size(type) == 4 ? widen_words(WIDE_OF(half_f, WORD), type) : WIDE_OF(wu, LANE);
+        ks_type_size(type) == 4 ? wide_widen_words(WIDE_OF(half_f, WORD), type) : WIDE_OF(wu, LANE);
 #undef WORD
 #undef LANE
   }
@@ -223,8 +172,8 @@ INLINE int lanes_up_to_last(uint64_t live) { return KS_VM_LANES - __builtin_clzl
 
 INLINE void read_short(wu *to, const unsigned char *from, int64_t step, ks_type type, int lanes) {
   for (; lanes >= WIDTH; lanes -= WIDTH, from += step * WIDTH)
-    *to++ = load_vector(from, step, type);
-#define LANE(n) load_one(from + ((n) < lanes ? (n) : 0) * step, type)
+    *to++ = wide_load_vector(from, step, type);
+#define LANE(n) wide_load_one(from + ((n) < lanes ? (n) : 0) * step, type)
   if (lanes) *to = WIDE_OF(wu, LANE);
 #undef LANE
 }
@@ -242,7 +191,7 @@ INLINE void read_as(ks_vm_register *to, const unsigned char *from, int64_t step,
   if (step == ks_type_size(type)) {
     load_block((wu *)to, from, ks_type_size(type), type);
   } else if (step == 0) {
-    wu value = wide_u(load_one(from, type));
+    wu value = wide_u(wide_load_one(from, type));
     EACH_VECTOR(k)((wu *)to)[k] = value;
   } else if (step == 32 && type == KS_F32) {
     load_block((wu *)to, from, 32, type);
@@ -316,7 +265,7 @@ INLINE bool gather_shared(ks_vm_register *to, const ks_span *span, const ks_vm_r
   wi known = ~(wi){0};
   EACH_VECTOR(k) known &= (index[k] == first) | (index[k] == middle) | (index[k] == last);
   if (!wide_all(known)) return false;
-#define VALUE(index) wide_u(load_one(ks_span_at(span, (int64_t)(index)), span->type))
+#define VALUE(index) wide_u(wide_load_one(ks_span_at(span, (int64_t)(index)), span->type))
   wu a = VALUE(first), b = VALUE(middle), c = VALUE(last);
 #undef VALUE
   EACH_VECTOR(k)((wu *)to)[k] = wide_pick(index[k] == first, a, wide_pick(index[k] == last, c, b));
@@ -395,8 +344,8 @@ void KS_LANES(ks_vm_write)(ks_vm_worker *worker, const ks_vm_instruction *at) {
 }
 
 INLINE wd updated(wd old, const wd *a, const wd *b, int k, bool adds) {
-  if (adds) return old + a[k] * b[k];
-  return old - a[k] * b[k];
+  if (adds) return (wd)wide_MULADD((wu)a[k], (wu)b[k], (wu)old);
+  return (wd)wide_SUBPROD((wu)a[k], (wu)b[k], (wu)old);
 }
 
 // False if a result may be NaN, which has then been stored as it came.
@@ -404,12 +353,12 @@ INLINE bool update_column(unsigned char *column, const wd *a, const wd *b, bool 
   wd sums[4] = {{0}};
   EACH_VECTOR(k) {
     unsigned char *at = column + sizeof(half_f) * k;
-    wd value = updated(wide_widen(load_words(at, 4)), a, b, k, adds);
+    wd value = updated(wide_widen(wide_load_words(at, 4)), a, b, k, adds);
     half_f words = wide_narrow(value);
     sums[k % 4] += value;
     memcpy(at, &words, sizeof words);
   }
-  return wide_all(not_nan((sums[0] + sums[1]) + (sums[2] + sums[3])));
+  return wide_all(wide_not_nan((sums[0] + sums[1]) + (sums[2] + sums[3])));
 }
 
 OUTLINE void update_any(ks_vm_worker *worker, const ks_vm_instruction *at, unsigned char *block,
@@ -443,7 +392,7 @@ OUTLINE bool update_short(ks_vm_worker *worker, const ks_vm_instruction *at, uin
   double sign = at->op == KS_OP_STOREADD ? 1 : -1;
   KS_VM_EACH_LANE(lane, live) {
     unsigned char *word = block + (int64_t)lane * step;
-    ks_store_number(word, KS_F32, load_word(word) + a[lane] * b[lane] * sign);
+    ks_store_number(word, KS_F32, wide_load_word(word) + a[lane] * b[lane] * sign);
   }
   return true;
 }

@@ -61,7 +61,8 @@ void ks_vm_execute_avx2(ks_vm_worker *worker, uint32_t pc);
 // The other lanes*.c: the instructions that are too long to stand in it.
 typedef void ks_vm_step(ks_vm_worker *worker, const ks_vm_instruction *at);
 ks_vm_step KS_LANES(ks_vm_read), KS_LANES(ks_vm_gather), KS_LANES(ks_vm_write),
-    KS_LANES(ks_vm_update), KS_LANES(ks_vm_scatter), KS_LANES(ks_vm_lookup), KS_LANES(ks_vm_maths);
+    KS_LANES(ks_vm_update), KS_LANES(ks_vm_scatter), KS_LANES(ks_vm_lookup), KS_LANES(ks_vm_maths),
+    KS_LANES(ks_vm_divide);
 
 // effects.c: logs an IADDTO, an FADDTO or an APPEND; puts a finished block's effects in the plain
 // loop's order; and applies them. A full list replaces `outcome` unless that has a lower index.
