@@ -1,5 +1,5 @@
 local buffer = require("game.sim.buffer")
-local bytecode = require("game.sim.kernel.bytecode")
+local dump54 = require("game.sim.kernel.reader.dump54")
 local check = require("spec.support.differential")
 local generate = require("spec.support.generator")
 local kernel = require("game.sim.kernel")
@@ -62,7 +62,7 @@ describe("random accesses through views that overlap", function()
   end)
 end)
 
-describe("the bytecode reader", function()
+describe("the dump54.reader", function()
   it("reads a damaged dump, or says that it is none", function()
     local refused = 0
     for seed = 1, 100 do
@@ -71,7 +71,7 @@ describe("the bytecode reader", function()
         local at, way = math.random(#dump), math.random(3)
         local damaged = dump:sub(1, at - 1) .. (way == 1 and "" or string.char(math.random(0, 255))
           .. dump:sub(at + way - 2 + math.random(0, 1)))
-        local ok, result = pcall(bytecode.read, damaged)
+        local ok, result = pcall(dump54.read, damaged)
         assert(ok or result:find("^not a function of Lua 5.4: "), "seed " .. seed)
         refused = refused + (ok and 0 or 1)
       end

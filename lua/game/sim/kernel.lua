@@ -4,7 +4,7 @@
 local vm = require("game.sim.core").kernel -- first, as it names a wrong version of Lua
 
 local compile = require("game.sim.kernel.compile")
-local flow = require("game.sim.kernel.flow")
+local reader = require("game.sim.kernel.reader")
 local report = require("game.sim.kernel.report")
 
 -- A kernel keeps a program for each set of types, flags and functions that it has been run with.
@@ -69,7 +69,7 @@ function Kernel:explain(...)
   if getmetatable(self) ~= metatable then error("explain needs a kernel: write k:explain()", 2) end
   local program, given = self[1], { ... }
   if select("#", ...) == 0 then
-    for place = 1, flow.of(self.fn).parameters do given[place] = 1.0 end
+    for place = 1, reader.of(self.fn).parameters do given[place] = 1.0 end
   end
   if select("#", ...) > 0 or not program then program = compile(self.fn, {}, given) end
   return report.explain(vm.notes(program))

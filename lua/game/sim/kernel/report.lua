@@ -1,6 +1,6 @@
 -- Puts a program, and what went wrong in a run of it, into words.
 
-local site = require("game.sim.kernel.site")
+local site = require("game.sim.kernel.ir.site")
 local vm = require("game.sim.core").kernel
 
 local report = {}
@@ -87,14 +87,15 @@ local function linesOf(source)
   return lines
 end
 
+local PREFIXES = { V = "v", v = "v", M = "m", m = "m", h = "m" }
+
 ---@param line kessrel.Line
 ---@return string
 local function spell(line)
   local definition = vm.ops[line.op]
   local text = definition.meaning:gsub("%$(%d)", function(digit)
     local k = tonumber(digit) --[[@as integer]]
-    local kind = definition.operands:sub(k, k):lower()
-    return (kind == "v" and "v" or (kind == "m" or kind == "h") and "m" or "") .. line.operands[k]
+    return (PREFIXES[definition.operands:sub(k, k)] or "") .. line.operands[k]
   end)
   return line.message and text .. ": " .. line.message or text
 end

@@ -8,6 +8,7 @@ local logic = {}
 
 -- Steps for one question; and for each, once a compile has spent its total.
 local BUDGET, TOTAL, LEAN_BUDGET = 3000, 300000, 12
+local MAX_DEPTH = 200 -- of a question's recursion, which Lua 5.4.0 counts as C stack
 local MAX_DIAGRAMS = 1 << 20 -- three numbers make one key
 
 ---@class kessrel.Logic
@@ -31,7 +32,7 @@ function logic.new()
     return id
   end
 
-  local function choose(f, g, h)
+  local function choose(f, g, h, depth)
     if f == 1 or g == h then return g end
     if f == 0 then return h end
     if g == f then g = 1 end
@@ -40,15 +41,15 @@ function logic.new()
     local key = f << 42 | g << 21 | h
     if answers[key] then return answers[key] end
     budget, spent = budget - 1, spent + 1
-    if budget < 0 then return nil end
+    if budget < 0 or depth == MAX_DEPTH then return nil end
 
     local v = math.max(variable[f], variable[g], variable[h])
     local f0, f1, g0, g1, h0, h1 = f, f, g, g, h, h
     if variable[f] == v then f0, f1 = low[f], high[f] end
     if variable[g] == v then g0, g1 = low[g], high[g] end
     if variable[h] == v then h0, h1 = low[h], high[h] end
-    local no = choose(f0, g0, h0)
-    local yes = no and choose(f1, g1, h1)
+    local no = choose(f0, g0, h0, depth + 1)
+    local yes = no and choose(f1, g1, h1, depth + 1)
     if not yes then return nil end
     answers[key] = diagram(v, no, yes)
     return answers[key]
@@ -61,7 +62,7 @@ function logic.new()
     end,
     choose = function(test, yes, no)
       budget = #variable >= MAX_DIAGRAMS and 0 or spent < TOTAL and BUDGET or LEAN_BUDGET
-      return choose(test, yes, no)
+      return choose(test, yes, no, 0)
     end,
   }
 end

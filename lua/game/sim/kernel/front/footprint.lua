@@ -3,8 +3,8 @@
 -- where the judgement rests on one, the lanes check it, and a broken claim is a fault, not a wrong
 -- byte.
 
-local memory = require("game.sim.kernel.memory")
-local site = require("game.sim.kernel.site")
+local memory = require("game.sim.kernel.front.memory")
+local site = require("game.sim.kernel.ir.site")
 
 local footprint = {}
 
@@ -12,22 +12,8 @@ local BUDGET = 400 -- nodes visited for one index
 local SURVEYED_ENTRIES = 16 -- each costs the prologue an instruction or two
 local FAR = 1 << 40 -- a bound past this says nothing
 
---- The index is `scale * i + rest`, with `low <= rest <= high` where those exist, and `rest` is
---- `residue` plus a multiple of `modulus`. The three nodes are in the prologue.
----@class kessrel.Claim
----@field scale integer
----@field low? kessrel.Node
----@field high? kessrel.Node
----@field modulus integer
----@field residue kessrel.Node
-
----@class kessrel.Port: kessrel.Claim
----@field enabled kessrel.Node
----@field access kessrel.Access the first that has it
----@field number integer from 0
-
 ---@class kessrel.Survey
----@field g kessrel.Graph
+---@field g kessrel.Context
 ---@field budget integer
 ---@field must boolean pin whatever a claim needs
 ---@field open table<kessrel.Node, true> the PHIs being claimed for
@@ -119,7 +105,7 @@ function Survey:uniform(node, isFloat)
   return self:make(0, low, high, low == high and 0 or 1, low)
 end
 
---- For each operation, its claim from those of its operands. `of(k)` is operand k's.
+--- For each operation, its claim from those of its operands. `of(k)` is operand k's, or node k's.
 ---@type table<string, fun(survey: kessrel.Survey, node: any, of: function, path): any>
 local RULES = {}
 
@@ -200,8 +186,8 @@ function RULES.LOOKUP(survey, node)
   if cells.count > SURVEYED_ENTRIES then return nil end
   for k = 1, cells.count do
     local cell = cells.nodes[k]
-    local isFloat = cell and (cell.op == "TOFLOAT"
-      or math.type(cell.value or cell.binding.now) == "float")
+    local isFloat = cell and (cell.input and cell.input.converts
+      or math.type(cell.value or cell.input.binding.now) == "float")
     local entry = cell and survey:uniform(cell, isFloat)
     claim = claim and entry and survey:hull(claim, entry) or claim or entry
   end
@@ -229,8 +215,9 @@ end
 function RULES.PHI(survey, node, of)
   if not node.init then return nil end
   local start = of("init")
-  if node.limit then -- a `for` loop's counter
-    local limit, step = of("limit"), node.step.value and math.tointeger(node.step.value)
+  local bounds = survey.g.counters[node]
+  if bounds then
+    local limit, step = of(bounds.limit), bounds.step.value and math.tointeger(bounds.step.value)
     if start.scale ~= limit.scale then
       start, limit = survey:flatten(start), survey:flatten(limit)
     end
@@ -242,7 +229,7 @@ function RULES.PHI(survey, node, of)
   end
   -- What comes round has passed the loop's own test, as in `repeat ... until c >= 4`.
   survey.handing = node
-  local sign, round = drift(node.next, node, 0), of("next", node.scope.active.next.truth)
+  local sign, round = drift(node.next, node, 0), of("next", survey.g.going[node.scope].next.truth)
   if not sign then return survey:hull(start, round) end
   local span = round.scale == start.scale and survey:hull(start, round) or {}
   return survey:make(start.scale, sign >= 0 and start.low or span.low, sign <= 0 and start.high
@@ -268,7 +255,7 @@ local TAKES_FLOATS = { TOINDEX = true, TOOFFSET = true, TOINT = true, NARROW = t
 ---@return kessrel.Claim
 function Survey:tighten(claim, node, isFloat, path)
   local g = self.g
-  for _, test in ipairs(node.tests or {}) do
+  for _, test in ipairs(g.tests[node] or {}) do
     local ordered = test.op == "ILT" or test.op == "FLT" or test.op == "FLE"
     local holds = ordered and g.logic.choose(path, test.truth, 1) == 1
     if holds or ordered and g.logic.choose(path, test.truth, 0) == 0 then
@@ -299,17 +286,17 @@ function Survey:claim(node, isFloat, path)
   if self.budget < 0 or self.open[node] then return self:make(0) end
   local handing = self.handing
   self.open[node] = node.op == "PHI" or nil
-  if node.op ~= "SELECT" or node.like then self.handing = nil end
+  if node.op ~= "SELECT" or g.like[node] then self.handing = nil end
   local claim
   if node.op == "INDEX" then
     claim = self:make(1, g:int(0), g:int(0), 0, g:int(0))
-  elseif node.like then
-    claim = self:claim(node.like, true, path)
+  elseif g.like[node] then
+    claim = self:claim(g.like[node], true, path)
   elseif RULES[node.op] then
     local takesFloats = TAKES_FLOATS[node.op]
     if takesFloats == nil then takesFloats = isFloat end
     claim = RULES[node.op](self, node, function(operand, known)
-      return self:claim(node[operand], takesFloats, known or path)
+      return self:claim(node[operand] or operand, takesFloats, known or path)
     end, path)
   end
   claim = claim or self:make(0)
@@ -329,7 +316,7 @@ end
 
 --- What the path says of the run as a whole. It lets `if even then a[i] = b[i - 1] else b[i] = ...`
 --- be judged one side at a time.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param path kessrel.Node
 ---@return kessrel.Node
 local function enabledBy(g, path)
@@ -344,19 +331,20 @@ local function enabledBy(g, path)
   return enabled.variance <= g.PER_RUN and enabled or g.ALL
 end
 
----@param g kessrel.Graph
----@param access kessrel.Access
+---@param g kessrel.Context
+---@param use kessrel.Use
 ---@return kessrel.Claim
-local function claimOf(g, access)
+local function claimOf(g, use)
+  local access = use.access
   local writes = access.role == "write"
   local survey = setmetatable({ g = g, budget = BUDGET, must = writes, open = {}, tightening = {} },
     Survey)
-  local claim = access.index and survey:claim(access.index, false, access.path.truth)
+  local claim = use.index and survey:claim(use.index, false, use.path.truth)
     or survey:make(0)
   if access.scale then claim = survey:flatten(claim) end
   claim.scale = access.scale or claim.scale
   if writes and (claim.scale == 0 or not claim.low or not claim.high) then
-    local name = access.object.binding.name
+    local name = access.memory.name
     site.refuse(access.site, ("write to an element of %s that is not its own"):format(name),
       "index it by i * S + c with 0 <= c < S, or use kernel.add to reach another unit")
   end
@@ -365,17 +353,18 @@ local function claimOf(g, access)
 end
 
 --- Gives every access its port. Accesses with equal claims share one.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@return kessrel.Port[]
 function footprint.ports(g)
   local ports, byKey, enabled = {}, {}, {}
-  for _, access in ipairs(g.accesses) do
+  for _, use in ipairs(g.uses) do
+    local access = use.access
     g.site = access.site
-    enabled[access.path] = enabled[access.path] or enabledBy(g, access.path)
-    local port = claimOf(g, access) --[[@as kessrel.Port]]
-    port.enabled, port.access, port.number = enabled[access.path], access, #ports
+    enabled[use.path] = enabled[use.path] or enabledBy(g, use.path)
+    local port = claimOf(g, use) --[[@as kessrel.Port]]
+    port.enabled, port.access, port.number = enabled[use.path], access, #ports
     local key = table.concat({
-      access.object.id, access.type, access.role, port.scale, port.modulus, port.low.id,
+      access.memory.number, access.type, access.role, port.scale, port.modulus, port.low.id,
       port.high.id, port.residue.id, port.enabled.id,
     }, " ")
     if not byKey[key] then byKey[key], ports[#ports + 1] = port, port end

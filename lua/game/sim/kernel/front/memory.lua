@@ -2,35 +2,32 @@
 -- the same on every lane, is direct: a block's elements are found with one sum and one bounds
 -- check.
 
-local fold = require("game.sim.kernel.fold")
-local number = require("game.sim.kernel.number")
-local value = require("game.sim.kernel.value")
+local fold = require("game.sim.kernel.ir.fold")
+local number = require("game.sim.kernel.front.number")
+local value = require("game.sim.kernel.front.value")
 
 local memory = {}
 
 memory.MAX_SCALE = 1 << 30
 
+--- Of each type of integer.
 local RANGES = {
   i8 = { -0x80, 0x7f }, u8 = { 0, 0xff }, i16 = { -0x8000, 0x7fff }, u16 = { 0, 0xffff },
   i32 = { -0x80000000, 0x7fffffff }, u32 = { 0, 0xffffffff },
   i64 = { math.mininteger, math.maxinteger },
 }
+memory.RANGES = RANGES
 
----@class kessrel.Access
----@field object kessrel.Object
----@field type kessrel.Type
----@field role "read"|"write"|"add"|"append"
+--- An access, with what footprint.lua needs to give it a port.
+---@class kessrel.Use
+---@field access kessrel.Access
 ---@field index? kessrel.Node the index, or for a direct access its `rest`
----@field scale? integer if it is direct
 ---@field path kessrel.Node
----@field site kessrel.Site
----@field storesBefore integer
----@field port? kessrel.Port see footprint.lua
 
 local INTEGER_FORM = { FADD = "IADD", FSUB = "ISUB", FMUL = "IMUL" }
 
 --- The integer node that a float node provably equals, as `i * 32.0` does.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param node kessrel.Node
 ---@param depth integer
 ---@return kessrel.Node?
@@ -49,11 +46,11 @@ local function wholeOf(g, node, depth)
   return whole and fold.within(whole, 1 << 53) and whole or nil
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 ---@param v kessrel.Value
 ---@return kessrel.Node
-local function indexOf(g, object, v)
+function memory.index(g, object, v)
   v = number.of(g, v, object.kind == "view" and "index a view with" or "take an offset from")
   return number.asInt(g, v, function(_, float)
     return wholeOf(g, float, 0) or g:op(object.kind == "view" and "TOINDEX" or "TOOFFSET", float)
@@ -61,7 +58,7 @@ local function indexOf(g, object, v)
 end
 
 --- `scale` and `rest`, if the node has that form. Sums and products wrap, so regrouping is exact.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param node kessrel.Node
 ---@param depth integer
 ---@return integer?, kessrel.Node?
@@ -85,44 +82,46 @@ local function split(g, node, depth)
 end
 
 --- Notes that the program touches `object`, for the judgement of independence.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 ---@param type kessrel.Type
 ---@param role string
 ---@param index? kessrel.Node
 ---@return kessrel.Access
+---@return kessrel.Node? operand the index, or if it is direct its `rest`
 function memory.access(g, object, type, role, index)
   if role ~= "read" and object.readonly then
     g:refuse(("write to %s, a read-only view"):format(object.binding.name), "copy it first")
   end
   local access = {
-    object = object, type = type, role = role, index = index, path = g.path, site = g.site,
-    storesBefore = g.stores,
+    memory = object.memory, type = type, role = role, site = g.site, epoch = g.stores,
   }
-  if index and role ~= "add" then
+  if index then
     local scale, rest = split(g, index, 0)
     if scale and scale >= -memory.MAX_SCALE and scale <= memory.MAX_SCALE then
-      access.scale, access.index = scale, rest
+      access.scale, index = scale, rest
     end
   end
   if role ~= "read" then g:commit() end
-  if g.path ~= g.NONE then g.accesses[#g.accesses + 1] = access end
-  return access
+  if g.path ~= g.NONE then
+    table.insert(g.uses, { access = access, index = index, path = g.path })
+  end
+  return access, index
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 ---@param type kessrel.Type
 ---@param at kessrel.Value
 ---@return kessrel.Value
 function memory.load(g, object, type, at)
-  local index, range = indexOf(g, object, at), RANGES[type]
+  local index, range = memory.index(g, object, at), RANGES[type]
   if g.path == g.NONE then return value.constant(g, 0) end
   local key = ("%d %s %d"):format(object.id, type, index.id)
   local node = g.loads[key]
-  if not (node and not node.scope.closed and g:implies(g.path, node.home)) then
-    local access = memory.access(g, object, type, "read", index)
-    node = { access, access.index, op = access.scale and "LOAD" or "GATHER" }
+  if not (node and g:reaches(node) and g:implies(g.path, node.home)) then
+    local access, operand = memory.access(g, object, type, "read", index)
+    node = { access, operand, op = access.scale and "LOAD" or "GATHER" }
     if range then node.lo, node.hi = range[1], range[2] end
     g.loads[key] = g:effect(node, access.scale == 0 and g.PER_BLOCK or g.PER_LANE)
   end
@@ -132,55 +131,28 @@ end
 local function truncate(g, float) return g:op("TOINT", float) end
 
 --- The lanes that a store of `type` takes.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param type kessrel.Type
 ---@param v kessrel.Value
 ---@return kessrel.Node
-local function converted(g, type, v)
+function memory.converted(g, type, v)
   v = number.of(g, v, "store")
   return RANGES[type] and number.asInt(g, v, truncate) or value.asFloat(g, v)
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 ---@param type kessrel.Type
 ---@param at kessrel.Value
 ---@param v kessrel.Value
 function memory.store(g, object, type, at, v)
-  local index = indexOf(g, object, at)
-  local lanes = converted(g, type, v)
+  local index = memory.index(g, object, at)
+  local lanes = memory.converted(g, type, v)
   if g.path == g.NONE then return end
-  local access = memory.access(g, object, type, "write", index)
-  g:effect({ access, access.index, lanes, op = access.scale and "STORE" or "SCATTER" })
+  local access, operand = memory.access(g, object, type, "write", index)
+  g:effect({ access, operand, lanes, op = access.scale and "STORE" or "SCATTER" })
   -- Any two views may be the same memory.
   g.loads = {}
-end
-
----@param g kessrel.Graph
----@param object kessrel.Object
----@param at kessrel.Value
----@param amount kessrel.Value
-function memory.add(g, object, at, amount)
-  local index = indexOf(g, object, at)
-  amount = number.of(g, amount, "add")
-  if g.path == g.NONE then return end
-  local access = memory.access(g, object, object.type, "add")
-  if not RANGES[object.type] then amount = value.float(g, value.asFloat(g, amount)) end
-  value.byKind(g, amount, function(part)
-    local whole = part.only == value.INT
-    g:effect({ access, index, whole and part.int or part.float, op = whole and "IADDTO"
-      or "FADDTO" })
-    return part
-  end)
-end
-
----@param g kessrel.Graph
----@param list kessrel.Object
----@param v kessrel.Value
-function memory.append(g, list, v)
-  local lanes = converted(g, list.type, v)
-  if g.path == g.NONE then return end
-  g:effect({ memory.access(g, list, list.type, "append"), lanes, op = "APPEND" })
 end
 
 return memory

@@ -1,99 +1,82 @@
--- The typed IR: nodes over lanes and masks, in the order in which they run.
---
--- Branches are gone. The walk keeps `path`, the mask of the lanes that have come this far, and each
--- node remembers it as its `home`: outside its home a node's lanes hold anything at all. A pure
--- node is folded, shared with an equal one, and placed in the outermost scope that has its
--- operands.
+-- Builds the IR. The front end keeps `path`, the mask of the lanes that have come this far, and
+-- each node takes that as its home. A pure node is folded, shared with an equal one, and placed in
+-- the outermost scope that has its operands.
 
-local fold = require("game.sim.kernel.fold")
-local logic = require("game.sim.kernel.logic")
-local site = require("game.sim.kernel.site")
+local fold = require("game.sim.kernel.ir.fold")
+local ir = require("game.sim.kernel.ir")
+local logic = require("game.sim.kernel.ir.logic")
+local prune = require("game.sim.kernel.ir.prune")
+local site = require("game.sim.kernel.ir.site")
 local OPS = require("game.sim.core").kernel.ops
 
 local MAX_NODES = (1 << 19) - 1 -- three numbers and an opcode make one key
 
---- How much a node's lanes may differ.
-local CONSTANT, PER_RUN, PER_BLOCK, PER_LANE = 0, 1, 2, 3
-
---- Its operands are its array part, in the order of csrc/vm/ops.h.
----@class kessrel.Node
----@field op string an instruction, or PHI or KEPT (see loops.lua)
----@field id integer
----@field variance integer
----@field scope kessrel.Scope
----@field home kessrel.Node
----@field site kessrel.Site
----@field lo integer with `hi`, the range of an integer
----@field hi integer
----@field value? any a constant's
----@field truth? integer a mask's function in logic.lua
----@field tests? kessrel.Node[] the comparisons that it is an operand of
----@field [any] any what one stage notes for another
-
---- The prologue, the body, or a loop.
----@class kessrel.Scope
----@field nodes kessrel.Node[]
----@field depth integer
----@field parent? kessrel.Scope
----@field entry kessrel.Node the lanes that enter a loop
----@field active? kessrel.Node the lanes that are still in it
----@field closed? boolean
+local CONSTANT, PER_RUN, PER_BLOCK, PER_LANE = ir.CONSTANT, ir.PER_RUN, ir.PER_BLOCK, ir.PER_LANE
 
 ---@class kessrel.Graph
 ---@field ALL kessrel.Node
 ---@field NONE kessrel.Node
----@field index kessrel.Node
 ---@field path kessrel.Node
 ---@field site kessrel.Site
----@field scope kessrel.Scope
+---@field scope kessrel.Scope the innermost that is open
 ---@field prologue kessrel.Scope
----@field bodies kessrel.Scope[] the body, and the fallback if there is one
+---@field bodies kessrel.Scope[]
+---@field entries table<kessrel.Scope, kessrel.Node> for each open scope, the lanes that entered it
 ---@field logic kessrel.Logic
----@field bindings kessrel.Bindings
----@field [string] any each stage's own tables; see Graph.new
+---@field count integer the last id given
+---@field ints table<integer, kessrel.Node>
+---@field floats table<string, kessrel.Node> by their bits
+---@field shared table<integer, kessrel.Node> pure nodes, by their operation and operands
+---@field masks table<integer, kessrel.Node> by their truth
+---@field tests table<kessrel.Node, kessrel.Node[]> the comparisons that each node is an operand of
+---@field uniformTests kessrel.Node[] the comparisons in the prologue
 local Graph = { PER_RUN = PER_RUN, PER_BLOCK = PER_BLOCK, PER_LANE = PER_LANE }
 Graph.__index = Graph
 
----@param bindings kessrel.Bindings
+--- Makes an empty graph of a table that has these methods.
 ---@param start kessrel.Site
----@return kessrel.Graph
-function Graph.new(bindings, start)
-  local prologue = { nodes = {}, depth = 0 }
-  local g = setmetatable({
-    bindings = bindings, site = start, logic = logic.new(),
-    prologue = prologue, scope = prologue, bodies = {}, count = 0,
-    ints = {}, floats = {}, shared = {}, masks = {}, uniformTests = {},
-    walked = 0, -- walk.lua
-    bound = {}, -- bindings.lua
-    tables = {}, -- lookup.lua
-    accesses = {}, stores = 0, -- memory.lua
-    unrolled = 1, -- counting.lua
-  }, Graph)
-  g.ALL = g:add({ op = "ALL", truth = 1 }, CONSTANT, prologue)
-  g.NONE = g:add({ op = "NONE", truth = 0 }, CONSTANT, prologue)
-  g.masks[1], g.masks[0] = g.ALL, g.NONE
-  return g
+function Graph:begin(start)
+  self.prologue, self.site, self.logic = { nodes = {}, depth = 0 }, start, logic.new()
+  self.scope, self.entries, self.bodies, self.count = self.prologue, {}, {}, 0
+  self.ints, self.floats, self.shared, self.tests, self.uniformTests = {}, {}, {}, {}, {}
+  self.ALL = self:add({ op = "ALL", truth = 1 }, CONSTANT, self.prologue)
+  self.ALL.home, self.entries[self.prologue] = self.ALL, self.ALL
+  self.NONE = self:add({ op = "NONE", truth = 0 }, CONSTANT, self.prologue)
+  self.masks = { [0] = self.NONE, self.ALL }
 end
 
---- Starts the code for a block. It shares only the prologue with any earlier body.
----@param mayDefer boolean whether a lane that meets a rare case may leave it for a later body
-function Graph:openBody(mayDefer)
-  if self.bodies[1] then self.scope.closed = true end
-  self.scope = { nodes = {}, depth = 1, parent = self.prologue, entry = self.ALL }
-  self.bodies[#self.bodies + 1] = self.scope
-  self.path, self.loads, self.hints, self.committed = self.ALL, {}, {}, mayDefer and 0 or 1
-  self.index = self:add({ op = "INDEX", lo = 0, hi = 0x7ffffffe }, PER_LANE, self.scope)
+--- Opens a body, or inside one a loop, for the lanes of `entry`.
+---@param entry kessrel.Node
+function Graph:open(entry)
+  local outer = self.scope
+  self.scope = { nodes = {}, depth = outer.depth + 1, parent = outer }
+  self.entries[self.scope], self.path = entry, entry
+  if outer == self.prologue then table.insert(self.bodies, self.scope) else self.scope.phis = {} end
 end
 
---- Notes that the lanes of the path change memory, so that they cannot start again.
-function Graph:commit()
-  self.committed = self.logic.choose(self.committed, 1, self.path.truth) or 1
-  self.stores = self.stores + 1
+function Graph:close()
+  self.path, self.entries[self.scope] = self.entries[self.scope], nil
+  self.scope = self.scope.parent
 end
 
---- Whether every lane of the path could still start again.
+--- Whether what is built from here on may still read a node.
+---@param node kessrel.Node
 ---@return boolean
-function Graph:mayDefer() return self.logic.choose(self.path.truth, self.committed, 0) == 0 end
+function Graph:reaches(node) return self.entries[node.scope] ~= nil end
+
+---@param ports kessrel.Port[]
+---@param memories integer
+---@return kessrel.IR
+function Graph:finish(ports, memories)
+  local choose = self.logic.choose
+  local program = {
+    prologue = self.prologue, bodies = self.bodies, ports = ports, memories = memories,
+    ALL = self.ALL, site = self.ALL.site,
+    implies = function(a, b) return a == b or choose(a.truth, b.truth, 1) == 1 end,
+  }
+  prune(program)
+  return program
+end
 
 --- Gives a node its number and its place, without putting it in the scope's order.
 ---@param node table
@@ -124,7 +107,7 @@ end
 function Graph:homeIn(scope)
   if scope == self.prologue then return self.ALL end
   local home, inner = self.path, self.scope
-  while inner ~= scope do home, inner = inner.entry, inner.parent end
+  while inner ~= scope do home, inner = self.entries[inner], inner.parent end
   return home
 end
 
@@ -186,8 +169,8 @@ function Graph:noteTest(test)
   if test.variance == PER_RUN then self.uniformTests[#self.uniformTests + 1] = test end
   for _, operand in ipairs(test) do
     if operand.variance and operand.variance > PER_RUN then
-      operand.tests = operand.tests or {}
-      table.insert(operand.tests, test)
+      self.tests[operand] = self.tests[operand] or {}
+      table.insert(self.tests[operand], test)
     end
   end
 end
@@ -210,7 +193,7 @@ function Graph:op(op, a, b, c)
   local variance, scope = self:placeOf(node)
   local key = definition.code << 57 | a.id << 38 | number(b) << 19 | number(c)
   local equal = self.shared[key]
-  if equal and not equal.scope.closed and self:implies(self:homeIn(scope), equal.home) then
+  if equal and self.entries[equal.scope] and self:implies(self:homeIn(scope), equal.home) then
     return equal
   end
 
@@ -228,8 +211,8 @@ end
 ---@return kessrel.Node
 function Graph:combine(node, truth)
   local equal = self.masks[truth]
-  if equal and not equal.scope.closed then return equal end
-  node.truth, node.isLogic = truth or self.logic.fresh(), true
+  if equal and self.entries[equal.scope] then return equal end
+  node.truth = truth or self.logic.fresh()
   self.masks[node.truth] = self:add(node, self:placeOf(node))
   return node
 end

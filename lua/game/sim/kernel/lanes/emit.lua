@@ -1,8 +1,8 @@
 -- Writes a scheduled program in the layout of csrc/vm/program.h, with the notes that messages and
 -- `explain` need. The notes hold no value of the user's, so a kernel keeps no argument alive.
 
-local registers = require("game.sim.kernel.registers")
-local site = require("game.sim.kernel.site")
+local registers = require("game.sim.kernel.lanes.registers")
+local site = require("game.sim.kernel.ir.site")
 local vm = require("game.sim.core").kernel
 
 local emit = {}
@@ -16,6 +16,7 @@ local SPARE_CELL = 2 -- the first after the run's own two
 ---@field operands (integer|string)[] numbers of registers, or the words for anything else
 ---@field site? kessrel.Site
 ---@field message? string
+---@field saying? kessrel.Saying
 ---@field memory? string the name of what it touches
 ---@field isBuffer? boolean
 
@@ -26,25 +27,27 @@ local SPARE_CELL = 2 -- the first after the run's own two
 ---@field registers integer
 ---@field ports {name: string, role: string, site: kessrel.Site}[]
 
+---@class kessrel.Code
+---@field text string
+---@field notes kessrel.Notes
+---@field inputs {input: kessrel.Input, cell: integer}[] the cells that a run must fill
+---@field spare integer a cell that nothing reads
+
 ---@class kessrel.Writer
 ---@field cells string[] from the cell numbered 0
----@field inputs kessrel.Input[]
+---@field inputs {input: kessrel.Input, cell: integer}[]
 ---@field tables string[]
 ---@field numbers table<kessrel.Cells, integer>
 local Writer = {}
 Writer.__index = Writer
 
---- A new cell for a constant, a binding, or a binding's integer as a float.
+--- A new cell for a constant or an input.
 ---@param node kessrel.Node?
 ---@return integer
 function Writer:cell(node)
-  local cell, converts = #self.cells, node ~= nil and node.op == "TOFLOAT"
-  local constant, binding = node and node.value or 0,
-    node and (converts and node[1] or node).binding
+  local cell, constant = #self.cells, node and node.value or 0
   self.cells[cell + 1] = string.pack(math.type(constant) == "integer" and "j" or "n", constant)
-  if binding then
-    table.insert(self.inputs, { binding = binding, cell = cell, converts = converts })
-  end
+  if node and node.input then table.insert(self.inputs, { input = node.input, cell = cell }) end
   return cell
 end
 
@@ -61,14 +64,14 @@ end
 
 local function describeCell(node)
   if node.cell then return node.cell == 0 and "first" or "last" end
-  return node.binding and node.binding.name or tostring(node.value)
+  return node.input and node.input.name or tostring(node.value)
 end
 
 ---@param access kessrel.Access
 local function describeAccess(access)
-  local name, object = access.object.binding.name, access.object
+  local name = access.memory.name
   if access.role == "append" then return name end
-  return ("%s%s[%s"):format(name, object.kind == "buffer" and ":" .. access.type or "",
+  return ("%s%s[%s"):format(name, access.memory.isBuffer and ":" .. access.type or "",
     access.scale and access.scale .. "*i" or "")
 end
 
@@ -80,7 +83,7 @@ function Writer:operand(kind, instruction, operand)
   if kind == "n" then return operand end
   if kind == "j" then return operand - 1 end
   if kind == "c" then
-    return instruction.cell or self:cell(instruction), describeCell(instruction)
+    return instruction.node.cell or self:cell(instruction.node), describeCell(instruction.node)
   end
   if kind == "t" or kind == "k" then
     return self:table(operand),
@@ -95,15 +98,17 @@ function Writer:instruction(instruction)
   local definition, result = vm.ops[instruction.op], registers.resultOf(instruction)
   local kinds, numbers, words = definition.operands, { 0, 0, 0, 0, 0 }, {}
   local line = {
-    op = instruction.op, operands = words, site = instruction.site, message = instruction.message,
+    op = instruction.op, operands = words, site = instruction.site,
+    message = instruction.node and instruction.node.message,
+    saying = instruction.node and instruction.node.saying,
   }
   if result then numbers[1], words[1] = result.register, result.register end
   for k = result and 2 or 1, #kinds do
     local operand = instruction[result and k - 1 or k]
     local number, described = self:operand(kinds:sub(k, k), instruction, operand)
     numbers[k], words[k] = number, described or number
-    if described and operand and operand.object then
-      line.memory, line.isBuffer = operand.object.binding.name, operand.object.kind == "buffer"
+    if described and operand and operand.memory then
+      line.memory, line.isBuffer = operand.memory.name, operand.memory.isBuffer
     end
   end
   local bytes = string.pack("I2I2I2I2I2I2xxxx", definition.code, numbers[1], numbers[2] & 0xffff,
@@ -111,19 +116,23 @@ function Writer:instruction(instruction)
   return bytes, line
 end
 
----@param g kessrel.Graph
----@param ports kessrel.Port[]
----@param code table[]
+---@param plan kessrel.Plan
+---@param code kessrel.Instruction[]
 ---@param body integer
 ---@param fallback integer
----@return userdata program
-function emit.run(g, ports, code, body, fallback)
+---@return kessrel.Code
+function emit.run(plan, code, body, fallback)
+  local ports, of, claims = plan.ir.ports, plan.of, {}
+  for _, port in ipairs(ports) do
+    table.move({ of[port.low], of[port.high], of[port.residue], of[port.enabled] }, 1, 4,
+      #claims + 1, claims)
+  end
   local function check(count, limit, what)
-    if count > limit then site.tooMany(g.site, limit, what) end
+    if count > limit then site.tooMany(plan.ir.site, limit, what) end
   end
   check(#code, LIMITS.INSTRUCTIONS, "instructions")
   check(#ports, LIMITS.ACCESSES, "different accesses to memory")
-  local lanes, masks = registers.assign(code, body, ports)
+  local lanes, masks = registers.assign(code, body, claims)
   check(math.max(lanes, masks), LIMITS.REGISTERS, "values in use at once")
 
   local writer = setmetatable({ cells = {}, inputs = {}, tables = {}, numbers = {} }, Writer)
@@ -136,21 +145,19 @@ function emit.run(g, ports, code, body, fallback)
   for place, port in ipairs(ports) do
     local access = port.access
     accesses[place] = string.pack("i4i4I2BBI2I2I2I2xxxx", port.scale, port.modulus,
-      access.object.memory, vm.types[access.type], ROLES[access.role], port.low.register,
-      port.high.register, port.residue.register, port.enabled.register)
-    notes.ports[place] = { name = access.object.binding.name, role = access.role,
-      site = access.site }
+      access.memory.number, vm.types[access.type], ROLES[access.role], of[port.low].register,
+      of[port.high].register, of[port.residue].register, of[port.enabled].register)
+    notes.ports[place] = { name = access.memory.name, role = access.role, site = access.site }
   end
   check(#writer.cells, LIMITS.CELLS, "constants and table entries")
   check(#writer.tables, LIMITS.TABLES, "look-ups")
   check(#writer.inputs, LIMITS.STEPS // 2, "numbers from upvalues and tables")
 
   local header = string.pack("I4I4I4I4I4I4I4I4I4I4", #writer.cells, #writer.tables, #accesses,
-    #code, body - 1, lanes, masks, g.bindings.memories, LIMITS.TRIPS, fallback - 1)
+    #code, body - 1, lanes, masks, plan.ir.memories, LIMITS.TRIPS, fallback - 1)
   local text = header .. table.concat(writer.cells) .. table.concat(writer.tables)
     .. table.concat(accesses) .. table.concat(instructions)
-  local steps, constants = g.bindings:pack(writer.inputs, SPARE_CELL)
-  return vm.load(text, steps, constants, notes)
+  return { text = text, notes = notes, inputs = writer.inputs, spare = SPARE_CELL }
 end
 
 return emit

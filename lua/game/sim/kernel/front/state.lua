@@ -1,7 +1,7 @@
 -- The lanes that have reached one place in a function, with what their registers hold there.
 
-local flow = require("game.sim.kernel.flow")
-local value = require("game.sim.kernel.value")
+local reader = require("game.sim.kernel.reader")
+local value = require("game.sim.kernel.front.value")
 
 local state = {}
 
@@ -30,7 +30,7 @@ local state = {}
 function state.eachNeeded(frame, pc, from, visit)
   local live = from.count and -1 or frame.proto.live[pc]
   for register = 0, from.count or frame.proto.registers - 1 do
-    if from[register] and flow.needs(live, register) then visit(register) end
+    if from[register] and reader.needs(live, register) then visit(register) end
   end
 end
 
@@ -44,7 +44,7 @@ function state.fork(frame, from, mask)
 end
 
 --- What `register` holds once the arrivals have joined. Those that agree on it cost one choice.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param arrivals kessrel.State[]
 ---@param register integer
 ---@return kessrel.Value?
@@ -80,7 +80,7 @@ local function joinRegister(g, arrivals, register)
 end
 
 --- One state from all that reach `pc`. It becomes the path.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param frame kessrel.Frame
 ---@param pc integer
 ---@param arrivals kessrel.State[]

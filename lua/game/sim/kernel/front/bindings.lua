@@ -5,8 +5,8 @@
 -- A number is an input of the program, and any view or table of the same type serves. Booleans,
 -- strings and functions are compiled in. So is a number that has been pinned.
 
-local value = require("game.sim.kernel.value")
-local site = require("game.sim.kernel.site")
+local value = require("game.sim.kernel.front.value")
+local site = require("game.sim.kernel.ir.site")
 local vm = require("game.sim.core").kernel
 
 local MAX_INDEX_CHAIN = 16
@@ -28,7 +28,7 @@ local MAX_INDEX_CHAIN = 16
 ---@field kind string string, function, table, buffer, view, or the type of something else
 ---@field now any
 ---@field binding? kessrel.Binding
----@field memory? integer
+---@field memory? kessrel.Memory
 ---@field shape? integer
 ---@field type? kessrel.Type
 ---@field readonly? boolean
@@ -55,7 +55,7 @@ function Bindings.new(history)
   }, Bindings)
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param source string
 ---@param parent kessrel.Binding?
 ---@param name string
@@ -73,14 +73,14 @@ function Bindings:add(g, source, parent, key, now, name)
 end
 
 --- A value that the program holds on to: a function.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@return kessrel.Binding
 function Bindings:root(g, now)
   self.roots[now] = self.roots[now] or self:add(g, "CONSTANT", nil, now, now, "the function")
   return self.roots[now]
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param place integer
 ---@param name string?
 ---@return kessrel.Binding
@@ -90,7 +90,7 @@ function Bindings:argument(g, place, name, now)
   return self.roots[place]
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param owner kessrel.Binding a function
 ---@param place integer from 1
 ---@return kessrel.Binding
@@ -108,7 +108,7 @@ end
 ---@return any
 function Bindings.metamethod(of, name) return rawget(debug.getmetatable(of) or {}, name) end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param owner kessrel.Binding a table
 ---@return kessrel.Binding
 function Bindings:field(g, owner, key)
@@ -141,7 +141,7 @@ end
 local MEASURES = { LENGTH = {}, KEYS = {} }
 
 --- The length of a table, view or buffer, or how many of a table's keys are numbers.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param source "LENGTH"|"KEYS"
 ---@param owner kessrel.Binding
 ---@param now integer
@@ -154,7 +154,7 @@ function Bindings:measure(g, source, owner, now)
 end
 
 --- Makes the program hold only for this very object, and for no __eq on it.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 function Bindings:identify(g, object)
   if object.identified or self.interned[object.now] == object then return end
@@ -179,7 +179,7 @@ function Bindings:intern(now)
   return self.interned[now]
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param binding kessrel.Binding
 ---@return kessrel.Object
 function Bindings:objectOf(g, binding)
@@ -194,7 +194,8 @@ function Bindings:objectOf(g, binding)
   object.binding = object.binding or binding
   if kind then
     if self.memories == vm.limits.MEMORIES then site.tooMany(g.site, self.memories, "views") end
-    object.memory, self.memories = self.memories, self.memories + 1
+    object.memory = { number = self.memories, name = binding.name, isBuffer = kind == "buffer" }
+    self.memories = self.memories + 1
     object.shape, object.type, object.readonly, object.isList = shape, elementType, readonly, isList
   end
   return object
@@ -209,7 +210,7 @@ local function widthOf(n)
   return n >= -(1 << 31) and n < 1 << 31 and 32 or 64
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param binding kessrel.Binding
 ---@return kessrel.Value
 function Bindings:value(g, binding)
@@ -217,7 +218,7 @@ function Bindings:value(g, binding)
   local now = binding.now
   local v
   if math.type(now) and not binding.pinned then
-    local cell = { op = "CELL", binding = binding }
+    local cell = { op = "CELL", input = { name = binding.name, binding = binding } }
     local isInt = math.type(now) == "integer"
     if isInt then
       cell.hi = (1 << widthOf(now) - 1) - 1
@@ -239,7 +240,7 @@ end
 ---@param seen table<kessrel.Node, true>
 local function collectInputs(node, found, seen)
   if seen[node] then return end
-  seen[node], found[#found + 1] = true, node.binding
+  seen[node], found[#found + 1] = true, node.input and node.input.binding
   for _, operand in ipairs(node) do
     if type(operand) == "table" and operand.op then collectInputs(operand, found, seen) end
   end
@@ -259,7 +260,7 @@ end
 --- best.
 --- Its inputs are compiled in when the walk is done again. Unless the program `must` have that, it
 --- is only for steady inputs, so that a changing number costs one more compile and not one a run.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param node kessrel.Node
 ---@param must? boolean
 function Bindings:pin(g, node, must)
@@ -284,18 +285,17 @@ local function demandOf(binding)
   if binding.pinned then return "SAME" end
   if math.type(now) == "float" then return "FLOAT" end
   if math.type(now) then return "INTEGER", widthOf(now) end
-  if object and object.memory then return object.kind:upper(), object.shape, object.memory end
+  if object and object.memory then
+    return object.kind == "view" and "VIEW" or "BUFFER", object.shape, object.memory.number
+  end
   if type(now) == "table" then return object and object.identified and "BARE" or "TABLE" end
   return "SAME"
 end
 
 local KEYED_BY_CONSTANT = { CONSTANT = true, FIELD = true, GLOBAL = true }
 
---- A cell that a run fills from a binding.
----@alias kessrel.Input {binding: kessrel.Binding, cell: integer, converts: boolean}
-
 --- The steps as C reads them, and the constants that they name.
----@param inputs kessrel.Input[]
+---@param inputs {input: any, cell: integer}[]
 ---@param spare integer a cell that nothing reads
 ---@return string, table
 function Bindings:pack(inputs, spare)
@@ -310,12 +310,13 @@ function Bindings:pack(inputs, spare)
       parent and parent.step or 0, key, target)
   end
 
-  for _, input in ipairs(inputs) do
+  for _, wanted in ipairs(inputs) do
+    local input = wanted.input
     if input.converts or cellOf[input.binding] or input.binding.pinned then
-      local demand = input.converts and "NUMBER" or math.type(input.binding.now):upper()
-      extra[#extra + 1] = step("PARENT", demand, 64, input.binding, 0, input.cell)
+      local demand = input.converts and "NUMBER" or demandOf({ now = input.binding.now })
+      extra[#extra + 1] = step("PARENT", demand, 64, input.binding, 0, wanted.cell)
     else
-      cellOf[input.binding] = input.cell
+      cellOf[input.binding] = wanted.cell
     end
   end
   for place, binding in ipairs(self.steps) do

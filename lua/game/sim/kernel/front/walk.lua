@@ -2,14 +2,14 @@
 -- the lanes between two places, and they join again when the walk gets to the later one. Calls are
 -- inlined. This file has the control flow; instructions.lua has the rest.
 
-local builtins = require("game.sim.kernel.builtins")
-local counting = require("game.sim.kernel.counting")
-local flow = require("game.sim.kernel.flow")
-local instructions = require("game.sim.kernel.instructions")
-local loops = require("game.sim.kernel.loops")
-local site = require("game.sim.kernel.site")
-local state = require("game.sim.kernel.state")
-local value = require("game.sim.kernel.value")
+local builtins = require("game.sim.kernel.front.builtins")
+local counting = require("game.sim.kernel.front.counting")
+local instructions = require("game.sim.kernel.front.instructions")
+local loops = require("game.sim.kernel.front.loops")
+local reader = require("game.sim.kernel.reader")
+local site = require("game.sim.kernel.ir.site")
+local state = require("game.sim.kernel.front.state")
+local value = require("game.sim.kernel.front.value")
 
 local twins = require("game.sim.core").lasting("kernel twins")
 
@@ -21,7 +21,7 @@ local MAX_WALKED = 250000 -- bytecode instructions, over all calls and all walks
 local walkRange
 
 --- Inlines a Lua function. Afterwards the path has the lanes that returned.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param parent kessrel.Frame?
 ---@param binding kessrel.Binding
 ---@param arguments kessrel.List
@@ -35,7 +35,7 @@ function walk.inline(g, parent, binding, arguments, hidden)
     end
     above = above.parent
   end
-  local proto = flow.of(binding.now)
+  local proto = reader.of(binding.now)
   local frame = {
     proto = proto, binding = binding, parent = parent, caller = caller, hidden = hidden,
     depth = parent and parent.depth + 1 or 0,
@@ -53,7 +53,7 @@ function walk.inline(g, parent, binding, arguments, hidden)
   return state.join(g, frame, #proto.code + 1, returns) --[[@as kessrel.List]]
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param frame kessrel.Frame
 ---@param callee kessrel.Value
 ---@param arguments kessrel.List
@@ -87,7 +87,7 @@ end
 
 --- The control instructions. Each gives the states that go on, with their targets; with no result,
 --- the lanes go on to the next instruction.
----@type table<string, fun(g: kessrel.Graph, frame: kessrel.Frame, now, at, pc: integer): any>
+---@type table<string, fun(g: kessrel.Context, frame: kessrel.Frame, now, at, pc: integer): any>
 local CONTROL = {}
 
 local function going(now, target)
@@ -95,61 +95,48 @@ local function going(now, target)
   return { now }
 end
 
-function CONTROL.JMP(_, _, now, at) return going(now, at.target) end
-
-function CONTROL.LFALSESKIP(g, _, now, at, pc)
-  now[at.a] = value.constant(g, false)
-  return going(now, pc + 2)
+function CONTROL.jump(g, frame, now, at)
+  if at.to then now[at.to] = instructions.operand(g, frame, now, at[1]) end
+  return going(now, at.target)
 end
 
--- A test is followed by the jump that it takes when its outcome is `k`.
-for op, test in pairs(instructions.tests) do
-  CONTROL[op] = function(g, frame, now, at, pc)
-    local holds = test(g, now, at, frame.proto.constants)
-    local yes, no = g:both(g.path, holds), g:except(g.path, holds)
-    local jumping = state.fork(frame, now, at.k and yes or no)
-    if op == "TESTSET" then jumping[at.a] = now[at.b] end
-    jumping.target, now.target, now.mask = frame.proto.code[pc + 1].target, pc + 2, at.k and no
-      or yes
-    return { jumping, now }
-  end
+function CONTROL.branch(g, frame, now, at)
+  local holds = instructions.test(g, frame, now, at)
+  local yes, no = g:both(g.path, holds), g:except(g.path, holds)
+  local jumping = state.fork(frame, now, at.expected and yes or no)
+  if at.to then jumping[at.to] = now[at[1]] end
+  jumping.target, now.target, now.mask = at.target, at.otherwise, at.expected and no or yes
+  return { jumping, now }
 end
 
-function CONTROL.CALL(g, frame, now, at)
-  local results = call(g, frame, now[at.a], listAt(now, at.a + 1, at.b - 1))
-  local wanted = at.op == "CALL" and at.c - 1 or -1
+function CONTROL.call(g, frame, now, at)
+  local results = call(g, frame, now[at[1]], listAt(now, at.first, at.count))
+  local wanted = at.results
   if wanted < 0 then
-    wanted, now.open = results.count, { top = at.a + results.count, ragged = results.ragged }
+    wanted, now.open = results.count, { top = at.to + results.count, ragged = results.ragged }
   end
-  for place = 1, wanted do now[at.a + place - 1] = results[place] or value.constant(g, nil) end
+  for place = 1, wanted do now[at.to + place - 1] = results[place] or value.constant(g, nil) end
 end
 
--- A tail call is followed by a RETURN of all its results.
-CONTROL.TAILCALL = CONTROL.CALL
-
-function CONTROL.RETURN(_, frame, now, at)
-  local count = at.op == "RETURN0" and 0 or at.op == "RETURN1" and 1 or at.b - 1
-  local results = listAt(now, at.a, frame.parent and count or 0) --[[@as table]]
+CONTROL["return"] = function(_, frame, now, at)
+  local results = listAt(now, at.first, frame.parent and at.count or 0) --[[@as table]]
   results.mask = now.mask
   return going(results, #frame.proto.code + 1)
 end
 
-CONTROL.RETURN0, CONTROL.RETURN1 = CONTROL.RETURN, CONTROL.RETURN
-
-local function forLoop(g, frame, pc, last, after)
+local function forLoop(g, frame, pc, at)
   return {
-    g = g, frame = frame, first = pc + 1, last = last, after = after,
-    walk = function(top) return walkRange(g, frame, pc + 1, last, top) end,
+    g = g, frame = frame, first = pc + 1, last = at.last, after = at.target,
+    walk = function(top) return walkRange(g, frame, pc + 1, at.last, top) end,
   }
 end
 
-function CONTROL.FORPREP(g, frame, now, at, pc)
-  return counting.numeric(forLoop(g, frame, pc, at.target - 1, at.target + 1), now, at.a)
+function CONTROL.count(g, frame, now, at, pc)
+  return counting.numeric(forLoop(g, frame, pc, at), now, at)
 end
 
-function CONTROL.TFORPREP(g, frame, now, at, pc)
-  local variables = frame.proto.code[at.target].c
-  return counting.ipairs(forLoop(g, frame, pc, at.target - 1, at.target + 2), now, at.a, variables)
+function CONTROL.iterate(g, frame, now, at, pc)
+  return counting.ipairs(forLoop(g, frame, pc, at), now, at)
 end
 
 --- A `while`, a `repeat`, or a `goto` that goes back.
@@ -170,7 +157,7 @@ local function checkNesting(g, waiting, pc, loopEnd, last)
 end
 
 --- Walks instructions `first` to `last`, and gives the states that leave that range or jump back.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param frame kessrel.Frame
 ---@param first integer
 ---@param last integer

@@ -2,21 +2,21 @@
 -- cache lines as it can.
 
 local OPS = require("game.sim.core").kernel.ops
-local schedule = require("game.sim.kernel.schedule")
+local schedule = require("game.sim.kernel.lanes.schedule")
 
 local registers = {}
 
 --- The node whose register an instruction writes, if any.
 ---@param instruction table
----@return kessrel.Node?
+---@return kessrel.Instruction?
 function registers.resultOf(instruction)
   if not OPS[instruction.op].operands:find("^[VM]") then return nil end
   return instruction.into or instruction.shares or instruction
 end
 
 --- For each place in the program, the nodes that are last needed there.
----@return table<integer, kessrel.Node[]>
-local function lifetimes(code, body, ports)
+---@return table<integer, kessrel.Instruction[]>
+local function lifetimes(code, body, claims)
   local born, dies, order = {}, {}, {}
   -- The body is itself a loop, over the blocks.
   local loops, at = { { start = body - 1, finish = #code } }, 0
@@ -42,9 +42,7 @@ local function lifetimes(code, body, ports)
     if registers.resultOf(instruction) then touch(registers.resultOf(instruction)) end
     if instruction.op == "AGAIN" then loops[#loops] = nil end
   end
-  for _, port in ipairs(ports) do
-    for _, node in ipairs({ port.low, port.high, port.residue, port.enabled }) do touch(node) end
-  end
+  for _, node in ipairs(claims) do touch(node) end
 
   local ending = {}
   for _, node in ipairs(order) do
@@ -57,10 +55,10 @@ end
 --- Sets `register` in the nodes. Gives how many lane registers and masks there are.
 ---@param code table[]
 ---@param body integer
----@param ports kessrel.Port[]
+---@param claims kessrel.Instruction[] those that the ports read
 ---@return integer, integer
-function registers.assign(code, body, ports)
-  local ending, lanes, masks = lifetimes(code, body, ports), { count = 0 }, { count = 0 }
+function registers.assign(code, body, claims)
+  local ending, lanes, masks = lifetimes(code, body, claims), { count = 0 }, { count = 0 }
   local function take(node)
     if node.register then return end
     local free = node.truth and masks or lanes

@@ -2,9 +2,9 @@
 -- run fills afresh; a row that differs by lane turns its field into one, so `STATS[kind].range` is
 -- a single look-up.
 
-local Bindings = require("game.sim.kernel.bindings")
-local number = require("game.sim.kernel.number")
-local value = require("game.sim.kernel.value")
+local Bindings = require("game.sim.kernel.front.bindings")
+local number = require("game.sim.kernel.front.number")
+local value = require("game.sim.kernel.front.value")
 
 local lookup = {}
 
@@ -12,17 +12,7 @@ local INT, FLOAT, REF = value.INT, value.FLOAT, value.REF
 
 lookup.MAX_ENTRIES = 4096
 
---- Keys from `first`, and for a LOOKUP the node that fills each one's cell.
----@class kessrel.Cells
----@field id integer
----@field first integer
----@field count integer
----@field nodes? table<integer, kessrel.Node> from 1; a gap is never read
----@field objects? table<integer, kessrel.Object> if the nodes are their ids
----@field lo? integer
----@field hi? integer
-
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param key string
 ---@param cells table
 ---@return kessrel.Cells
@@ -35,7 +25,7 @@ local function share(g, key, cells)
 end
 
 --- The node that is `nodeOf(entries[k])` where `selector` is `first + k - 1`.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param selector kessrel.Node
 ---@param entries {first: integer, count: integer, [integer]: kessrel.Value}
 ---@param nodeOf fun(entry: kessrel.Value): kessrel.Node?
@@ -57,7 +47,7 @@ local function column(g, selector, entries, nodeOf)
 end
 
 --- One value from many, each of which is the same on every lane.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param selector kessrel.Node
 ---@param entries {first: integer, count: integer, [integer]: kessrel.Value}
 ---@return kessrel.Value
@@ -74,10 +64,14 @@ local function tabulate(g, selector, entries)
 
   v.int = column(g, selector, entries, function(entry) return entry.int end)
   v.ref, v.refs = column(g, selector, entries, function(entry) return entry.ref end), refs
-  if v.ref and v.ref.op == "LOOKUP" then v.ref[2].objects = objects end
+  if v.ref and v.ref.op == "LOOKUP" then g.rows[v.ref[2]] = objects end
   v.wide = kinds[INT]
   v.float = column(g, selector, entries, function(entry)
-    return entry.only <= FLOAT and value.asFloat(g, entry) or nil
+    local input = entry.only == INT and entry.int.input
+    if not input then return entry.only <= FLOAT and value.asFloat(g, entry) or nil end
+    g.bound[input] = g.bound[input] or g:add({ op = "CELL", input = { name = input.name,
+      binding = input.binding, converts = true } }, g.PER_RUN, g.prologue)
+    return g.bound[input]
   end)
   local kindOf = column(g, selector, entries, function(entry) return g:int(entry.only) end)
   return value.partition(g, v, kinds, function(kind) return g:op("IEQ", kindOf, g:int(kind)) end)
@@ -86,12 +80,12 @@ end
 --- The objects that `v` can be, and what chooses among them: nothing, if there is one.
 ---@param v kessrel.Value
 ---@return kessrel.Node?, {first: integer, count: integer, [integer]: kessrel.Object}
-local function rowsOf(v)
+local function rowsOf(g, v)
   local refs, cells = v.refs or {}, v.ref.op == "LOOKUP" and v.ref[2]
   if #refs == 1 then return nil, { refs[1], first = 0, count = 1 } end
-  if cells and cells.objects then
+  if g.rows[cells] then
     local rows = { first = cells.first, count = cells.count }
-    return v.ref[1], table.move(cells.objects, 1, cells.count, 1, rows)
+    return v.ref[1], table.move(g.rows[cells], 1, cells.count, 1, rows)
   end
   local rows = { first = refs[1].id, count = refs[#refs].id - refs[1].id + 1 }
   for _, object in ipairs(refs) do rows[object.id - rows.first + 1] = object end
@@ -99,19 +93,19 @@ local function rowsOf(v)
 end
 
 --- `read(object)` for whichever object `v` is on each lane. It gives a value from a binding.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param read fun(object: kessrel.Object): kessrel.Value
 ---@return kessrel.Value
 function lookup.map(g, v, read)
-  local selector, rows = rowsOf(v)
+  local selector, rows = rowsOf(g, v)
   if not selector then return read(rows[1]) end
   local entries = { first = rows.first, count = rows.count }
   for k = 1, rows.count do entries[k] = rows[k] and read(rows[k]) end
   return tabulate(g, selector, entries)
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 ---@return kessrel.Value
 local function field(g, object, key)
@@ -120,7 +114,7 @@ local function field(g, object, key)
 end
 
 --- The sorted numbers that are keys of any of the tables. Nothing, if there are too many.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param tables kessrel.Object[]
 ---@return number[]?
 local function numericKeys(g, tables)
@@ -147,7 +141,7 @@ local function numericKeys(g, tables)
 end
 
 --- The node that numbers `key` among `keys`, the range of those numbers, and the key of each.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param key kessrel.Value
 ---@param keys number[]
 ---@param rows integer
@@ -171,7 +165,7 @@ local function numberKeys(g, key, keys, rows)
   return place, range(1, #keys), function(k) return keys[k] end
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param tables kessrel.Value
 ---@param key kessrel.Value a number
 ---@return kessrel.Value
@@ -185,7 +179,7 @@ local function byNumber(g, tables, key)
   ---@cast keys -nil
   if #keys == 0 then return value.constant(g, nil) end
 
-  local selector, rows = rowsOf(tables)
+  local selector, rows = rowsOf(g, tables)
   if rows.count * #keys > 4 * lookup.MAX_ENTRIES then
     return value.byObject(g, tables,
       function(row) return byNumber(g, value.object(g, row), key) end)
@@ -203,7 +197,7 @@ local function byNumber(g, tables, key)
 end
 
 --- `tables[key]`, where every object of `tables` is a table.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param tables kessrel.Value
 ---@param key kessrel.Value
 ---@return kessrel.Value
@@ -242,7 +236,7 @@ local function holdsIdentity(g, v)
 end
 
 --- The lanes on which two objects are the same one.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param a kessrel.Value
 ---@param b kessrel.Value
 ---@return kessrel.Node

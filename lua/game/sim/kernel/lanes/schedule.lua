@@ -1,7 +1,5 @@
--- Turns the body's scopes into one list of instructions: loops get their moves and jumps, and a run
+-- Makes one list of all the instructions: loops get their moves and jumps, and a run
 -- of nodes that some lanes do not need is skipped when no lane does.
---
--- An instruction is a node, whose result is itself, or a table whose `into` names its result.
 
 local OPS = require("game.sim.core").kernel.ops
 
@@ -13,7 +11,7 @@ local LONGEST_SKIP, LONGEST_DEEP_SKIP, DEEP = 512, 32, 8
 
 --- Calls visit(node) for each register that an instruction reads.
 ---@param instruction table
----@param visit fun(node: kessrel.Node)
+---@param visit fun(node: kessrel.Instruction)
 function schedule.eachRead(instruction, visit)
   for _, operand in ipairs(instruction) do
     if type(operand) == "table" and operand.op then visit(operand) end
@@ -26,7 +24,7 @@ local function move(into, from, at)
 end
 
 --- Gives a loop the instructions that go before its first trip and after every one.
----@param loop kessrel.Node
+---@param loop kessrel.Instruction
 local function addMoves(loop)
   local before, after, updates, at = {}, {}, {}, loop.site
   for _, kept in ipairs(loop.kept) do
@@ -38,11 +36,11 @@ local function addMoves(loop)
       after[#after + 1] = { kept, kept.when, op = "EITHER", into = kept, site = at }
     end
   end
-  for _, phi in ipairs(loop.inside.phis) do
+  for _, phi in ipairs(loop.phis) do
     local from = phi.next
     before[#before + 1] = phi.init and move(phi, phi.init, at)
     -- All PHIs change at once, so one that takes another's value takes a copy.
-    if from ~= phi and from.op == "PHI" and from.scope == loop.inside then
+    if from ~= phi and from.op == "PHI" and from.scope == phi.scope then
       from = { from, op = phi.truth and "COPY" or "MOVE", truth = phi.truth, site = at }
       after[#after + 1] = from
     end
@@ -60,9 +58,9 @@ local function number(nodes, place)
   for _, node in ipairs(nodes) do
     place = place + 1
     if node.home and not node.isLogic then read(node.home) end
-    if node.inside then
+    if node.body then
       addMoves(node)
-      place = number(node.after, number(node.inside.nodes, number(node.before, place)))
+      place = number(node.after, number(node.body, number(node.before, place)))
     else
       schedule.eachRead(node, read)
     end
@@ -83,19 +81,19 @@ end
 --- Skipped lanes and comparisons hold anything, which no lane will look at. Logic must stay right
 --- if it is read afterwards: that is possible only if it is empty whenever the home is.
 ---@return integer? last
-local function regionEnd(g, nodes, first, limit)
+local function regionEnd(implies, nodes, first, limit)
   local home, last, cost, inside = nodes[first].home, first, 0, {}
   for k = first, limit do
     local node = nodes[k]
     if not node.isLogic then
-      if inside[node.home] == nil then inside[node.home] = g:implies(node.home, home) end
+      if inside[node.home] == nil then inside[node.home] = implies(node.home, home) end
       if not inside[node.home] then break end
       last = k
     end
   end
   for k = last, first, -1 do
     local node = nodes[k]
-    if k <= last and outlives(node, nodes[last]) and not g:implies(node, home) then
+    if k <= last and outlives(node, nodes[last]) and not implies(node, home) then
       last, cost = k - 1, 0
       while nodes[last].isLogic do last = last - 1 end
     elseif k <= last then
@@ -107,15 +105,15 @@ end
 
 local place
 
-local function placeLoop(g, loop, out)
-  local inside, depth = loop.inside, loop.inside.depth - 2
+local function placeLoop(implies, loop, out)
+  local inside, depth = loop.node.inside, loop.scope.depth - 1
   local start = { depth, op = "LOOP", site = loop.site, holds = {} }
-  table.move(inside.phis, 1, #inside.phis, 1, start.holds)
+  table.move(loop.phis, 1, #loop.phis, 1, start.holds)
   table.move(loop.kept, 1, #loop.kept, #start.holds + 1, start.holds)
   table.move(loop.before, 1, #loop.before, #out + 1, out)
   out[#out + 1] = start
   local top = #out + 1
-  place(g, inside.nodes, 1, #inside.nodes, loop.active, out, 0)
+  place(implies, loop.body, 1, #loop.body, loop.active, out, 0)
   for _, instruction in ipairs(loop.after) do
     -- A value that is made after the PHI's last reader is made in the PHI's own register.
     local phi, from = instruction.into, instruction[1]
@@ -127,19 +125,19 @@ local function placeLoop(g, loop, out)
   start.finish = #out
 end
 
----@param g kessrel.Graph
----@param nodes kessrel.Node[]
+---@param implies fun(a: kessrel.Instruction, b: kessrel.Instruction): boolean
+---@param nodes kessrel.Instruction[]
 ---@param first integer
 ---@param last integer
----@param running kessrel.Node a mask that is not empty here
+---@param running kessrel.Instruction a mask that is not empty here
 ---@param out table[]
 ---@param depth integer the skips around them
-function place(g, nodes, first, last, running, out, depth)
+function place(implies, nodes, first, last, running, out, depth)
   local k, longest = first, depth < DEEP and LONGEST_SKIP or LONGEST_DEEP_SKIP
   while k <= last do
     local node = nodes[k]
-    local stop = not node.isLogic and not g:implies(running, node.home)
-      and regionEnd(g, nodes, k, math.min(last, k + longest))
+    local stop = not node.isLogic and not implies(running, node.home)
+      and regionEnd(implies, nodes, k, math.min(last, k + longest))
     if stop then
       for _, each in ipairs(table.move(nodes, k, stop, 1, {})) do
         if outlives(each, nodes[stop]) and not each.emptied then
@@ -148,10 +146,10 @@ function place(g, nodes, first, last, running, out, depth)
       end
       local skip = { node.home, op = "SKIP", site = node.site }
       out[#out + 1] = skip
-      place(g, nodes, k, stop, node.home, out, depth + 1)
+      place(implies, nodes, k, stop, node.home, out, depth + 1)
       skip[2] = #out + 1
-    elseif node.inside then
-      placeLoop(g, node, out)
+    elseif node.body then
+      placeLoop(implies, node, out)
     else
       out[#out + 1] = node
     end
@@ -160,15 +158,16 @@ function place(g, nodes, first, last, running, out, depth)
 end
 
 --- The whole program, where its body starts, and where its fallback does. Places count from 1.
----@param g kessrel.Graph
----@return table[], integer, integer
-function schedule.run(g)
-  local out, starts = table.move(g.prologue.nodes, 1, #g.prologue.nodes, 1, {}), {}
+---@param plan kessrel.Plan
+---@return kessrel.Instruction[], integer, integer
+function schedule.run(plan)
+  local function implies(a, b) return plan.ir.implies(a.node, b.node) end
+  local out, starts = table.move(plan.prologue, 1, #plan.prologue, 1, {}), {}
   out[#out + 1] = { op = "END" }
-  for k, body in ipairs(g.bodies) do
+  for k, body in ipairs(plan.bodies) do
     starts[k] = #out + 1
-    number(body.nodes, 0)
-    place(g, body.nodes, 1, #body.nodes, g.ALL, out, 0)
+    number(body, 0)
+    place(implies, body, 1, #body, plan.of[plan.ir.ALL], out, 0)
     out[#out + 1] = { op = "END" }
   end
   return out, starts[1], starts[2] or #out + 1

@@ -1,35 +1,7 @@
--- Drops the nodes that no effect needs, and fuses pairs of those that are left.
+-- Makes one instruction of two where the VM has one that does both.
 
-local Graph = require("game.sim.kernel.graph")
-local site = require("game.sim.kernel.site")
-
-local prune = {}
-
----@param node any an operand
-local function use(node)
-  if type(node) ~= "table" or not node.op then return end
-  node.uses = (node.uses or 0) + 1
-  if node.uses > 1 then return end
-  for _, operand in ipairs(node) do use(operand) end
-  if node.op == "PHI" or node.op == "KEPT" then
-    use(node.init)
-    use(node.next)
-    use(node.when)
-  elseif not node.isLogic then
-    use(node.home)
-  end
-end
-
----@param scope kessrel.Scope
-local function useEffects(scope)
-  for _, node in ipairs(scope.nodes) do
-    if node.effect then use(node) end
-    if node.inside then
-      use(node.active)
-      useEffects(node.inside)
-    end
-  end
-end
+local ir = require("game.sim.kernel.ir")
+local site = require("game.sim.kernel.ir.site")
 
 --- By an operation, then by that of its first or second operand: the instruction that does both.
 local FUSIONS = {
@@ -62,13 +34,14 @@ local UPDATES = { MULADD = "STOREADD", SUBPROD = "STORESUB" }
 local function reloads(store, load)
   if load.op ~= "LOAD" or load.uses ~= 2 or load.scope ~= store.scope then return false end
   local read, write = load[1], store[1]
-  for _, key in ipairs({ "object", "type", "scale", "index", "path", "storesBefore" }) do
+  for _, key in ipairs({ "memory", "type", "scale", "epoch" }) do
     if read[key] ~= write[key] then return false end
   end
-  return store.home.op == "ALL" and site.name(read.site) == site.name(write.site)
+  return load[2] == store[2] and load.home == store.home and store.home.op == "ALL"
+    and site.name(read.site) == site.name(write.site)
 end
 
----@param node kessrel.Node
+---@param node kessrel.Instruction
 local function fuse(node)
   local op, a, b, c = node.op, node[1], node[2], node[3]
   if op == "FADD" and absorbs(node, a, "FMUL") and absorbs(node, b, "FMUL") then
@@ -80,7 +53,7 @@ local function fuse(node)
     if change then become(node, CONDITIONAL[b.op], { a, c, change }, b) end
   elseif op == "STORE" and UPDATES[c.op] and absorbs(node, c, c.op) and reloads(node, c[3]) then
     become(node, UPDATES[c.op], { a, b, c[1], c[2] }, c, c[3])
-  elseif op == "LOOKUP" and node.variance < Graph.PER_LANE then
+  elseif op == "LOOKUP" and node.node.variance < ir.PER_LANE then
     node.op = "ENTRY"
   elseif op == "XOR" then
     if absorbs(node, a, "SHR") then a, b = b, a end
@@ -95,36 +68,17 @@ local function fuse(node)
   end
 end
 
----@param nodes kessrel.Node[]
----@return kessrel.Node[]
-local function used(nodes)
-  local kept = {}
-  for _, node in ipairs(nodes) do kept[#kept + 1] = node.uses and node end
-  return kept
-end
-
----@param scope kessrel.Scope|table
-local function sweep(scope)
-  for _, node in ipairs(scope.nodes) do
-    if node.uses and node.inside then
-      node.kept, node.inside.phis = used(node.kept), used(node.inside.phis)
-      sweep(node.inside)
-    elseif node.uses then
-      fuse(node)
+---@param plan kessrel.Plan
+return function(plan)
+  for _, list in ipairs(plan.lists) do
+    for _, instruction in ipairs(list) do fuse(instruction) end
+  end
+  for _, list in ipairs(plan.lists) do
+    local count = 0
+    for place = 1, #list do
+      local instruction = list[place]
+      list[place] = nil
+      if instruction.uses then count, list[count + 1] = count + 1, instruction end
     end
   end
-  scope.nodes = used(scope.nodes)
 end
-
----@param g kessrel.Graph
----@param ports kessrel.Port[]
-function prune.run(g, ports)
-  for _, body in ipairs(g.bodies) do useEffects(body) end
-  for _, port in ipairs(ports) do
-    for _, node in ipairs({ port.low, port.high, port.residue, port.enabled }) do use(node) end
-  end
-  for _, body in ipairs(g.bodies) do sweep(body) end
-  g.prologue.nodes = used(g.prologue.nodes)
-end
-
-return prune

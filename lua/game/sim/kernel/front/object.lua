@@ -1,10 +1,10 @@
 -- Lua's operations on values that may be objects: indexing, length and equality.
 
-local Bindings = require("game.sim.kernel.bindings")
-local lookup = require("game.sim.kernel.lookup")
-local memory = require("game.sim.kernel.memory")
-local number = require("game.sim.kernel.number")
-local value = require("game.sim.kernel.value")
+local Bindings = require("game.sim.kernel.front.bindings")
+local lookup = require("game.sim.kernel.front.lookup")
+local memory = require("game.sim.kernel.front.memory")
+local number = require("game.sim.kernel.front.number")
+local value = require("game.sim.kernel.front.value")
 
 local object = {}
 
@@ -26,7 +26,7 @@ local function refuseOn(g, action, target)
 end
 
 --- `container[key]`
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param container kessrel.Value
 ---@param key kessrel.Value
 ---@return kessrel.Value
@@ -42,7 +42,7 @@ function object.get(g, container, key)
 end
 
 --- `container[key] = new`
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param container kessrel.Value
 ---@param key kessrel.Value
 ---@param new kessrel.Value
@@ -61,7 +61,7 @@ function object.set(g, container, key, new)
 end
 
 --- `#v`
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param of kessrel.Value
 ---@return kessrel.Value
 function object.length(g, of)
@@ -87,7 +87,7 @@ local function numbersOf(g, v)
 end
 
 --- The lanes on which `a == b`.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param a kessrel.Value
 ---@param b kessrel.Value
 ---@return kessrel.Node

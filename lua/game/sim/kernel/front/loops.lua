@@ -4,9 +4,9 @@
 -- and stays the same on every lane still is. A KEPT node takes a lane's value as that lane leaves.
 -- Which registers change, and to which kinds, is found by walking the body until nothing new shows.
 
-local site = require("game.sim.kernel.site")
-local state = require("game.sim.kernel.state")
-local value = require("game.sim.kernel.value")
+local site = require("game.sim.kernel.ir.site")
+local state = require("game.sim.kernel.front.state")
+local value = require("game.sim.kernel.front.value")
 local MAX_DEPTH = require("game.sim.core").kernel.limits.DEPTH
 
 local loops = {}
@@ -27,7 +27,7 @@ local WITH_PAYLOAD = { INT, FLOAT, REF }
 ---@field refs kessrel.Object[]
 
 --- A node that the open loop sets at the end of each trip to its `next`.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param init kessrel.Node?
 ---@param variance integer
 ---@return kessrel.Node
@@ -55,7 +55,7 @@ local function payloadOf(g, v, kind, wide)
 end
 
 --- The value of a register at the top of every trip.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param start kessrel.Value
 ---@param inits table<integer, kessrel.Node?> its payloads
 ---@param hint kessrel.Hint
@@ -82,7 +82,7 @@ local function carried(g, start, inits, hint)
 end
 
 --- Sets the PHIs of `top` from what comes round. True if the hint had to grow.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param top kessrel.Value
 ---@param round kessrel.Value
 ---@param hint kessrel.Hint
@@ -119,7 +119,7 @@ local function learn(g, top, round, hint, phis)
 end
 
 --- `leaving`, as it stands once the loop has ended.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param frame kessrel.Frame
 ---@param loop kessrel.Node
 ---@param leaving kessrel.State
@@ -159,7 +159,7 @@ end
 --- One walk of the body. Gives the loop, and the states that leave it unless a hint had to grow.
 ---@return kessrel.Node, kessrel.State[]?
 local function attempt(g, frame, pc, entry, hints, trip)
-  local inits, outer, loads, stores, accesses = {}, g.scope, g.loads, g.stores, #g.accesses
+  local inits, loads, stores, uses = {}, g.loads, g.stores, #g.uses
   g.path = entry.mask
   if hints.stores then g:commit() end
   local top, phis = {}, {}
@@ -171,10 +171,10 @@ local function attempt(g, frame, pc, entry, hints, trip)
     end
   end)
 
-  g.scope = { nodes = {}, phis = {}, depth = outer.depth + 1, parent = outer, entry = entry.mask }
+  g:open(entry.mask)
   local active = loops.phi(g, entry.mask, g.PER_LANE)
   asMask(g, active, g.logic.choose(entry.mask.truth, g.logic.fresh(), 0))
-  g.scope.active = active
+  g.going[g.scope] = active
   local loop = { op = "LOOP", inside = g.scope, active = active, kept = {}, effect = true }
   g.path, g.loads = active, hints.stores and {} or loads
   state.eachNeeded(frame, pc, top, function(register)
@@ -203,21 +203,20 @@ local function attempt(g, frame, pc, entry, hints, trip)
     local bound, pending = state.take(leaving, leaving[1].target)
     exits[#exits + 1], leaving = state.join(g, frame, bound[1].target, bound), pending
   end
-  g.scope.closed = true
-  g.scope, g.path = outer, entry.mask
+  g:close()
   if not grew then return loop, exits end
-  for k = #g.accesses, accesses + 1, -1 do g.accesses[k] = nil end
+  for k = #g.uses, uses + 1, -1 do g.uses[k] = nil end
   g.loads = loads
   return loop
 end
 
 --- Builds a loop for the lanes of `entry`, which carries the registers needed at `pc`. trip(state)
 --- walks the body once, and gives the state that goes round again, if any, and those that leave.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param frame kessrel.Frame
 ---@param pc integer
 ---@param entry kessrel.State
----@param name string tells apart the loops that start at one place
+---@param name string tells apart the `for` loops that start at one place; "" for any other
 ---@param trip fun(top: kessrel.State): kessrel.State?, kessrel.State[]
 ---@return kessrel.State[] exits
 function loops.run(g, frame, pc, entry, name, trip)
@@ -230,6 +229,7 @@ function loops.run(g, frame, pc, entry, name, trip)
     g.site = where
   until exits
   ---@cast exits -nil
+  loop.counted = name ~= ""
   g:add(loop, g.PER_LANE, g.scope)
 
   -- Every lane that came in has left or faulted, so the last way out has the rest.

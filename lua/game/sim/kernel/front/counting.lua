@@ -1,11 +1,11 @@
 -- The two `for` loops: numeric, and over ipairs. A short one with constant bounds is unrolled,
 -- which makes its counter a constant; any other runs in loops.lua.
 
-local lookup = require("game.sim.kernel.lookup")
-local loops = require("game.sim.kernel.loops")
-local number = require("game.sim.kernel.number")
-local state = require("game.sim.kernel.state")
-local value = require("game.sim.kernel.value")
+local lookup = require("game.sim.kernel.front.lookup")
+local loops = require("game.sim.kernel.front.loops")
+local number = require("game.sim.kernel.front.number")
+local state = require("game.sim.kernel.front.state")
+local value = require("game.sim.kernel.front.value")
 
 local counting = {}
 
@@ -16,7 +16,7 @@ local MAX_COPIES, MAX_UNROLLED = 27, 700
 
 --- One `for` statement.
 ---@class kessrel.For
----@field g kessrel.Graph
+---@field g kessrel.Context
 ---@field frame kessrel.Frame
 ---@field first integer the body's first instruction
 ---@field last integer and its last
@@ -88,7 +88,7 @@ function For:iterate(entry, starts, kind, bounds, advance)
   local left = loops.run(g, self.frame, self.last + 1, entry, "for" .. kind, function(top)
     local counter, exits = loops.phi(g, bounds.init, math.max(bounds.step.variance, g.PER_BLOCK)),
       {}
-    counter.limit, counter.step = bounds.limit, bounds.step
+    g.counters[counter] = bounds
     if bounds.lo then counter.lo, counter.hi = bounds.lo, bounds.hi end
     local ended = self:trip(top, (kind == INT and value.int or value.float)(g, counter), exits)
     if not ended then return nil, exits end
@@ -118,7 +118,7 @@ local function clip(g, limit, up)
     return g:op("SELECT", fits, g:op("TOINT", whole),
       g:op("SELECT", positive, g:int(MAX), g:int(MIN)))
   end)
-  if limit[FLOAT] and clipped.op == "SELECT" then clipped.like = value.asFloat(g, limit) end
+  if limit[FLOAT] and clipped.op == "SELECT" then g.like[clipped] = value.asFloat(g, limit) end
   return clipped, hopeless
 end
 
@@ -178,15 +178,15 @@ end
 
 ---@param loop table the fields of kessrel.For, but `exits` and `enter`
 ---@param entry kessrel.State
----@param base integer the register of the initial value
+---@param at kessrel.Statement
 ---@return kessrel.State[] exits
-function counting.numeric(loop, entry, base)
+function counting.numeric(loop, entry, at)
   local self, g = setmetatable(loop, For), loop.g
   self.exits = {}
-  function self.enter(top, counter) top[base + 3] = counter end
-  local start = number.of(g, entry[base], "start a 'for' at")
-  local limit = number.of(g, entry[base + 1], "limit a 'for' by")
-  local step = number.of(g, entry[base + 2], "step a 'for' by")
+  function self.enter(top, counter) top[at.to] = counter end
+  local start = number.of(g, entry[at[1]], "start a 'for' at")
+  local limit = number.of(g, entry[at[2]], "limit a 'for' by")
+  local step = number.of(g, entry[at[3]], "step a 'for' by")
 
   -- Lua counts in integers only if the start and the step both are, and lanes may differ in that.
   local path, where = g.path, g.site
@@ -206,10 +206,10 @@ end
 
 ---@param loop table the fields of kessrel.For, but `exits` and `enter`
 ---@param entry kessrel.State
----@param base integer the register of the iterator
----@param variables integer
+---@param at kessrel.Statement
 ---@return kessrel.State[] exits
-function counting.ipairs(loop, entry, base, variables)
+function counting.ipairs(loop, entry, at)
+  local base, variables = at.first, at.results
   local self, g, where = setmetatable(loop, For), loop.g, loop.g.site
   local iterator, control = entry[base], entry[base + 2]
   if iterator.only ~= value.REF or iterator.refs[2] or iterator.refs[1].now ~= ipairs({})
@@ -233,7 +233,7 @@ function counting.ipairs(loop, entry, base, variables)
     g.site = where
     local element = lookup.index(g, tables, counter)
     for place = 1, variables do
-      top[base + 3 + place] = place == 1 and counter or place == 2 and element
+      top[at.to + place - 1] = place == 1 and counter or place == 2 and element
         or value.constant(g, nil)
     end
     local ending = element[value.NIL] or g.NONE

@@ -7,6 +7,10 @@ local site = {}
 ---@field pc integer
 ---@field caller? kessrel.Site the call that this function was inlined at
 
+---@class kessrel.Refusal
+---@field refusal string
+---@field tooLarge? boolean
+
 --- "file:line", or the instruction's number in a stripped function.
 ---@param at kessrel.Site
 ---@return string
@@ -43,6 +47,21 @@ function site.tooMany(at, limit, what)
     refusal = site.message(at, ("a kernel cannot have more than %d %s; split it into several")
       :format(limit, what)),
   })
+end
+
+local function withTraceback(problem)
+  return type(problem) == "string" and debug.traceback(problem, 2) or problem
+end
+
+--- What `attempt(...)` gives; or nothing, and its refusal. Any other error goes on.
+---@param attempt function
+---@return any, kessrel.Refusal?
+function site.try(attempt, ...)
+  ---@type boolean, any
+  local ok, result = xpcall(attempt, withTraceback, ...)
+  if ok then return result end
+  if type(result) ~= "table" or not result.refusal then error(result, 0) end
+  return nil, result
 end
 
 return site

@@ -1,7 +1,7 @@
 -- A Lua value on every lane. Lanes may differ in type, so a value has a mask for each kind that it
 -- can be, and a node for each kind that has a payload. What no instruction needs is dropped later.
 
-local fold = require("game.sim.kernel.fold")
+local fold = require("game.sim.kernel.ir.fold")
 
 local value = {}
 
@@ -20,24 +20,24 @@ value.INT, value.FLOAT, value.YES, value.NO, value.NIL, value.REF = INT, FLOAT, 
 ---@field refs? kessrel.Object[] those that it can be, by id
 ---@field name? string for messages
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param node kessrel.Node
 ---@return kessrel.Value
 function value.int(g, node) return { g.ALL, only = INT, int = node } end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param node kessrel.Node
 ---@return kessrel.Value
 function value.float(g, node) return { [FLOAT] = g.ALL, only = FLOAT, float = node } end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param object kessrel.Object
 ---@return kessrel.Value
 function value.object(g, object)
   return { [REF] = g.ALL, only = REF, ref = g:int(object.id), refs = { object } }
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param constant number|boolean|string|nil
 ---@return kessrel.Value
 function value.constant(g, constant)
@@ -51,7 +51,7 @@ function value.constant(g, constant)
 end
 
 --- Drops the kinds that have no lanes, and notices when one is left.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@return kessrel.Value
 function value.settle(g, v)
@@ -64,7 +64,7 @@ function value.settle(g, v)
   return v
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param mask kessrel.Node
 ---@return kessrel.Value
 function value.boolean(g, mask) return value.settle(g, { [YES] = mask, [NO] = g:invert(mask) }) end
@@ -80,7 +80,7 @@ function value.payloads(v)
 end
 
 --- `v` without the kinds that the lanes of `mask` cannot be.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param mask kessrel.Node
 ---@return kessrel.Value
@@ -100,7 +100,7 @@ end
 --- Gives `v` the kinds in `kinds`, each with the lanes that `lanesOf` gives and no earlier one
 --- took.
 --- The last has the rest, so the logic knows that exactly one holds.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param kinds table<integer, any>
 ---@param lanesOf fun(kind: integer): kessrel.Node
@@ -119,7 +119,7 @@ function value.partition(g, v, kinds, lanesOf)
 end
 
 --- Whether `asFloat` adds no instruction to the body.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@return boolean
 function value.floatIsFree(g, v)
@@ -127,7 +127,7 @@ function value.floatIsFree(g, v)
 end
 
 --- The lanes of a number as floats.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@return kessrel.Node
 function value.asFloat(g, v)
@@ -163,7 +163,7 @@ local function select(g, mask, yes, no)
 end
 
 --- `a` on the lanes of `mask`, and `b` on the others.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param mask kessrel.Node
 ---@param a kessrel.Value
 ---@param b kessrel.Value
@@ -188,13 +188,13 @@ function value.merge(g, mask, a, b)
 end
 
 --- The lanes on which `v` is false or nil.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@return kessrel.Node
 function value.falsy(g, v) return g:either(v[NO] or g.NONE, v[NIL] or g.NONE) end
 
 --- Merges results that were built for different lanes. A result is a value or a list of them.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param mask kessrel.Node
 ---@return any
 local function mergeResults(g, mask, a, b)
@@ -208,7 +208,7 @@ local function mergeResults(g, mask, a, b)
 end
 
 --- Calls build(case) on the lanes of each case, which `lanesOf` gives, and merges the results.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param cases any[]
 ---@param lanesOf fun(case: any): kessrel.Node
 ---@param build fun(case: any): any
@@ -236,7 +236,7 @@ function value.cases(g, cases, lanesOf, build)
 end
 
 --- Calls build(v) for each kind of `v`, with a value of that kind alone.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param build fun(v: kessrel.Value): any
 ---@return any
@@ -253,7 +253,7 @@ function value.byKind(g, v, build)
 end
 
 --- Calls build(object) for each object that `v` can be.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param build fun(object: kessrel.Object): any
 ---@return any
@@ -266,7 +266,7 @@ local TYPE_NAMES = { "number", "number", "boolean", "boolean", "nil" }
 value.TYPE_NAMES = TYPE_NAMES
 
 --- Faults the lanes of every kind but `first` to `last`, in Lua's words. Nothing, if none is left.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param first integer
 ---@param last integer

@@ -1,14 +1,14 @@
 -- Lua's operators on numbers, as lvm.c defines them, for lanes that may mix integers and floats.
 
-local fold = require("game.sim.kernel.fold")
-local value = require("game.sim.kernel.value")
+local fold = require("game.sim.kernel.ir.fold")
+local value = require("game.sim.kernel.front.value")
 
 local number = {}
 
 local INT, FLOAT, asFloat = value.INT, value.FLOAT, value.asFloat
 
 --- `v` as a number. Where it is none its lanes fault, and if that is all of them a 0 stands in.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param action? string
 ---@return kessrel.Value
@@ -17,7 +17,7 @@ function number.of(g, v, action)
 end
 
 --- A number that is `int` on the lanes of `whole`, and `float` on the others.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param whole kessrel.Node
 ---@param int kessrel.Node
 ---@param float kessrel.Node
@@ -28,9 +28,9 @@ function number.mixed(g, whole, int, float, wide)
 end
 
 --- The lanes of a number as integers, by `convert` where they are floats.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
----@param convert fun(g: kessrel.Graph, float: kessrel.Node): kessrel.Node
+---@param convert fun(g: kessrel.Context, float: kessrel.Node): kessrel.Node
 ---@return kessrel.Node
 function number.asInt(g, v, convert)
   if not v[FLOAT] then return v.int end
@@ -39,7 +39,7 @@ function number.asInt(g, v, convert)
 end
 
 --- The lanes on which a float has an integer's value.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param float kessrel.Node
 ---@return kessrel.Node
 function number.isWhole(g, float)
@@ -52,7 +52,7 @@ local function exactly(g, float)
 end
 
 --- An operand of a bit operator.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@return kessrel.Node
 function number.bits(g, v)
@@ -66,7 +66,7 @@ end
 
 ---@param op string
 ---@param message string
----@return fun(g: kessrel.Graph, a: kessrel.Node, b: kessrel.Node): kessrel.Node
+---@return fun(g: kessrel.Context, a: kessrel.Node, b: kessrel.Node): kessrel.Node
 function number.dividing(op, message)
   return function(g, a, b)
     g.bindings:pin(g, b)
@@ -79,12 +79,12 @@ local function small(a, b) return fold.within(a, 1 << 52) and fold.within(b, 1 <
 
 --- `agrees` says that on these integers the float operation gives the integer's result, converted.
 ---@class kessrel.Rule
----@field int fun(g: kessrel.Graph, a: kessrel.Node, b: kessrel.Node): kessrel.Node
----@field float fun(g: kessrel.Graph, a: kessrel.Node, b: kessrel.Node): kessrel.Node
+---@field int fun(g: kessrel.Context, a: kessrel.Node, b: kessrel.Node): kessrel.Node
+---@field float fun(g: kessrel.Context, a: kessrel.Node, b: kessrel.Node): kessrel.Node
 ---@field agrees? fun(a: kessrel.Node, b: kessrel.Node): boolean
 ---@field faults? boolean
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param rule kessrel.Rule
 ---@param a kessrel.Value
 ---@param b kessrel.Value
@@ -104,50 +104,50 @@ end
 
 ---@type table<string, kessrel.Rule>
 local RULES = {
-  ADD = { int = plain("IADD"), float = plain("FADD"), agrees = small },
-  SUB = { int = plain("ISUB"), float = plain("FSUB"), agrees = small },
-  MUL = {
+  add = { int = plain("IADD"), float = plain("FADD"), agrees = small },
+  sub = { int = plain("ISUB"), float = plain("FSUB"), agrees = small },
+  mul = {
     int = plain("IMUL"), float = plain("FMUL"),
     -- As floats, 0 times a negative number is -0.
     agrees = function(a, b) return a.lo >= 0 and b.lo >= 0 and math.max(a.hi, b.hi) < 1 << 26 end,
   },
-  MOD = {
+  mod = {
     int = number.dividing("IMOD", "attempt to perform 'n%0'"), faults = true,
     float = plain("FMOD"),
   },
-  IDIV = {
+  idiv = {
     int = number.dividing("IDIV", "attempt to divide by zero"), faults = true,
     float = function(g, a, b) return g:op("FLOOR", g:op("FDIV", a, b)) end,
   },
 }
 
---- The binary operators, by the name of their opcode.
----@type table<string, fun(g: kessrel.Graph, a: kessrel.Value, b: kessrel.Value): kessrel.Value>
+--- The binary operators, by the name of their metamethod.
+---@type table<string, fun(g: kessrel.Context, a: kessrel.Value, b: kessrel.Value): kessrel.Value>
 number.binary = {}
 
 for name, rule in pairs(RULES) do
   number.binary[name] = function(g, a, b) return number.apply(g, rule, a, b) end
 end
 
-for name, op in pairs({ DIV = "FDIV", POW = "FPOW" }) do
+for name, op in pairs({ div = "FDIV", pow = "FPOW" }) do
   number.binary[name] = function(g, a, b)
     a, b = number.of(g, a), number.of(g, b)
     return value.float(g, g:op(op, asFloat(g, a), asFloat(g, b)))
   end
 end
 
-for name, op in pairs({ BAND = "AND", BOR = "OR", BXOR = "XOR", SHL = "SHIFT", SHR = "SHIFT" }) do
+for name, op in pairs({ band = "AND", bor = "OR", bxor = "XOR", shl = "SHIFT", shr = "SHIFT" }) do
   number.binary[name] = function(g, a, b)
     local x, y = number.bits(g, a), number.bits(g, b)
     if op == "SHIFT" then g.bindings:pin(g, y) end
-    return value.int(g, g:op(op, x, name == "SHR" and g:op("ISUB", g:int(0), y) or y))
+    return value.int(g, g:op(op, x, name == "shr" and g:op("ISUB", g:int(0), y) or y))
   end
 end
 
 --- An operation that keeps a number's type.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
----@param int fun(g: kessrel.Graph, a: kessrel.Node): kessrel.Node
+---@param int fun(g: kessrel.Context, a: kessrel.Node): kessrel.Node
 ---@param op string
 ---@return kessrel.Value
 function number.map(g, v, int, op)
@@ -158,7 +158,7 @@ function number.map(g, v, int, op)
   return number.mixed(g, v[INT], int(g, v.int), g:op(op, v.float), wide)
 end
 
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param a kessrel.Node
 ---@return kessrel.Node
 function number.negate(g, a) return g:op("ISUB", g:int(0), a) end
@@ -166,7 +166,7 @@ function number.negate(g, a) return g:op("ISUB", g:int(0), a) end
 --- A rounded number as math.floor gives it: an integer, or a float where none holds it. Carrying
 --- that rare float through all that follows is costly, so such a lane is left to the fallback if it
 --- can be.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param v kessrel.Value
 ---@param op "FLOOR"|"CEIL"|"TRUNC"
 ---@return kessrel.Value
@@ -186,7 +186,7 @@ function number.round(g, v, op)
   -- Adding 0 turns -0 into the 0 that the integer converts to.
   result.float, result.wide, result.exact = g:op("FADD", whole, g:float(0.0)), true, true
   -- Comparisons of a mixed number are made on its floats, so footprint.lua must look there.
-  if not result.only then result.int.like = result.float end
+  if not result.only then g.like[result.int] = result.float end
   return result
 end
 
@@ -210,7 +210,7 @@ local function compareUnlike(g, op, a, b)
 end
 
 --- The lanes on which `a op b` holds, for two numbers.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param op "LT"|"LE"|"EQ"
 ---@param a kessrel.Value
 ---@param b kessrel.Value
@@ -229,7 +229,7 @@ function number.compare(g, op, a, b)
 end
 
 --- math.min or math.max of two: the first, unless the second goes past it. It keeps its type.
----@param g kessrel.Graph
+---@param g kessrel.Context
 ---@param which "MIN"|"MAX"
 ---@param a kessrel.Value
 ---@param b kessrel.Value
@@ -244,7 +244,7 @@ function number.extreme(g, which, a, b)
   local result = value.merge(g, second, b, a)
   if result ~= a and result ~= b and result.exact then
     result.float, result.wide = floats(), true
-    if result[INT] and result.int.op == "SELECT" then result.int.like = result.float end
+    if result[INT] and result.int.op == "SELECT" then g.like[result.int] = result.float end
   end
   return result
 end

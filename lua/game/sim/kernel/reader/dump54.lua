@@ -1,47 +1,15 @@
--- Reads what string.dump writes under Lua 5.4: one function's instructions, constants and lines.
--- Functions nested in it are passed over. A damaged dump raises, and is never half believed.
+-- Reads what string.dump writes under Lua 5.4: a function, and those inside it. A damaged dump
+-- raises, and is never half believed.
 
-local bytecode = {}
+local opcodes = require("game.sim.kernel.reader.opcodes54")
 
-local NAMES = {}
-for name in ([[
-  MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
-  GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK
-  DIVK IDIVK BANDK BORK BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN
-  MMBINI MMBINK UNM BNOT NOT LEN CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET
-  CALL TAILCALL RETURN RETURN0 RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE
-  VARARG VARARGPREP EXTRAARG
-]]):gmatch("%S+") do
-  NAMES[#NAMES + 1] = name
-end
+local dump = {}
 
 local HEADER = "\27Lua\x54\0\x19\x93\r\n\x1a\n" .. string.pack("BBBjn", 4, 8, 8, 0x5678, 370.5)
 local MAX_NESTING = 200 -- Lua's parser stops before this
 local ABSOLUTE_LINE = -128
 
---- Instructions count from 1, and registers, constants and upvalues from 0.
----@class kessrel.Bytecode
----@field op string
----@field a integer
----@field b integer
----@field c integer
----@field k boolean
----@field bx integer
----@field target? integer where it jumps
-
----@class kessrel.Proto
----@field code kessrel.Bytecode[]
----@field constants table<integer, any>
----@field parameters integer
----@field registers integer
----@field lines integer[] empty if the function is stripped
----@field file? string its name in messages
----@field source? string as debug.getinfo gives it
----@field live? integer[] see flow.lua
----@field loopEnd? table<integer, integer> see flow.lua
-
----@param why string
-local function damaged(why) error("not a function of Lua 5.4: " .. why, 0) end
+local damaged = opcodes.damaged
 
 ---@class kessrel.DumpReader
 ---@field text string
@@ -93,27 +61,6 @@ function Reader:constant()
   return (tag == 4 or tag == 20) and self:string() or damaged("a constant has no type")
 end
 
----@param word integer
----@param pc integer
----@param count integer
----@return kessrel.Bytecode
-local function decode(word, pc, count)
-  local op, bx = NAMES[(word & 0x7f) + 1] or damaged("an opcode is unknown"), word >> 15
-  local target
-  if op == "JMP" then
-    target = pc + 1 + (word >> 7) - 0xffffff
-  elseif op == "FORPREP" or op == "TFORPREP" then
-    target = pc + 1 + bx
-  elseif op == "FORLOOP" or op == "TFORLOOP" then
-    target = pc + 1 - bx
-  end
-  if target and (target < 1 or target > count) then damaged("a jump leaves the function") end
-  return {
-    op = op, a = word >> 7 & 0xff, k = word & 0x8000 ~= 0, b = word >> 16 & 0xff, c = word >> 24,
-    bx = bx, target = target,
-  }
-end
-
 ---@param firstLine integer
 ---@param count integer
 ---@return integer[]
@@ -140,17 +87,18 @@ function Reader:proto(depth)
   self:string()
   local firstLine = self:size()
   self:size()
-  local parameters, _, registers = self:byte(), self:byte(), self:byte()
+  local parameters, variadic, registers = self:byte(), self:byte() ~= 0, self:byte()
 
-  local count, code, constants = self:size(), {}, {}
+  local count, words, constants, captures, children = self:size(), {}, {}, {}, {}
   local at = self:skip(count * 4)
   if count == 0 then damaged("it has no instructions") end
-  for pc = 1, depth == 0 and count or 0 do
-    code[pc] = decode(string.unpack("I4", self.text, at + (pc - 1) * 4), pc, count)
-  end
+  for pc = 1, count do words[pc] = string.unpack("I4", self.text, at + (pc - 1) * 4) end
   for index = 0, self:size() - 1 do constants[index] = self:constant() end
-  self:skip(self:size() * 3) -- where the upvalues come from
-  for _ = 1, self:size() do self:proto(depth + 1) end
+  for place = 1, self:size() do
+    local inRegister, index = self.text:byte(self:skip(3), self.at - 2)
+    captures[place] = inRegister ~= 0 and { register = index } or { upvalue = index + 1 }
+  end
+  for place = 1, self:size() do children[place] = self:proto(depth + 1) end
 
   local lines = self:lines(firstLine, count)
   for _ = 1, self:size() do -- the names of locals, with their ranges
@@ -160,16 +108,17 @@ function Reader:proto(depth)
   end
   for _ = 1, self:size() do self:string() end -- the names of upvalues
   return {
-    code = code, constants = constants, parameters = parameters, registers = registers,
+    code = opcodes.translate(words, constants, children), parameters = parameters,
+    variadic = variadic, registers = registers, captures = captures, children = children,
     lines = lines,
   }
 end
 
 ---@param text string
 ---@return kessrel.Proto
-function bytecode.read(text)
+function dump.read(text)
   if text:sub(1, #HEADER) ~= HEADER then damaged("its header is another's") end
   return setmetatable({ text = text, at = #HEADER + 2 }, Reader):proto(0)
 end
 
-return bytecode
+return dump
