@@ -34,6 +34,7 @@ local MAX_INDEX_CHAIN = 16
 ---@field readonly? boolean
 ---@field isList? boolean
 ---@field identified? boolean
+---@field loop? fun(self: kessrel.For, entry: kessrel.State, at: kessrel.Statement) an iterator's
 
 ---@class kessrel.Bindings
 ---@field steps kessrel.Binding[]
@@ -276,6 +277,8 @@ function Bindings:pin(g, node, must)
   end
 end
 
+local MEMORY_DEMANDS = { view = "VIEW", buffer = "BUFFER", grid = "GRID" }
+
 ---@param binding kessrel.Binding
 ---@return string demand
 ---@return integer? shape
@@ -286,7 +289,7 @@ local function demandOf(binding)
   if math.type(now) == "float" then return "FLOAT" end
   if math.type(now) then return "INTEGER", widthOf(now) end
   if object and object.memory then
-    return object.kind == "view" and "VIEW" or "BUFFER", object.shape, object.memory.number
+    return MEMORY_DEMANDS[object.kind], object.shape, object.memory.number
   end
   if type(now) == "table" then return object and object.identified and "BARE" or "TABLE" end
   return "SAME"

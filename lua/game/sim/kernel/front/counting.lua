@@ -212,6 +212,11 @@ function counting.ipairs(loop, entry, at)
   local base, variables = at.first, at.results
   local self, g, where = setmetatable(loop, For), loop.g, loop.g.site
   local iterator, control = entry[base], entry[base + 2]
+  self.exits = {}
+  if iterator.only == value.REF and not iterator.refs[2] and iterator.refs[1].loop then
+    iterator.refs[1].loop(self, entry, at)
+    return self.exits
+  end
   if iterator.only ~= value.REF or iterator.refs[2] or iterator.refs[1].now ~= ipairs({})
     or control.only ~= INT or control.int.value ~= 0 then
     g:refuse("loop over an iterator", "use ipairs or a numeric for")
@@ -228,7 +233,6 @@ function counting.ipairs(loop, entry, at)
     while g.bindings:field(g, object.binding, length + 1).now ~= nil do length = length + 1 end
     longest = math.max(longest, length)
   end
-  self.exits = {}
   function self.enter(top, counter)
     g.site = where
     local element = lookup.index(g, tables, counter)

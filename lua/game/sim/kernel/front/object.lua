@@ -36,6 +36,10 @@ function object.get(g, container, key)
   if allTables(v) then return lookup.index(g, v, key) end
   return value.byObject(g, v, function(each)
     if each.kind == "table" then return lookup.index(g, value.object(g, each), key) end
+    if each.kind == "grid" then
+      local methods = g.bindings:root(g, Bindings.metamethod(each.now, "__index"))
+      return lookup.index(g, g.bindings:value(g, methods), key)
+    end
     if each.kind ~= "view" then refuseOn(g, "index", each) end
     return memory.load(g, each, each.type, key)
   end)
