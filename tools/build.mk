@@ -78,8 +78,8 @@ $(BUILD)/obj/%.avx2.o: csrc/%.c tools/build.mk | $(BUILD)/headers-$(GL).ok
 	$(call making,CC)
 	$(COMPILE) $(AVX2) -c $< -o $@
 
-# $(call module,LIBS) links a module. Only Lua's symbols, and a sanitizer's, may be left for the host
-# to define. No linker option says that, so a first link defines them and allows no other.
+# $(call module,LIBS) links a module. Only Lua's symbols, and a sanitizer's, may be left for the
+# host to define. No linker option says that, so a first link defines them and allows no other.
 define module
 $(call making,LINK)
 $(LINK) $^ $1 -o $@.trial -Wl,-z,defs $$($(NM) -u $^ | sort -u | \
