@@ -1,11 +1,13 @@
-// The C half of game.sim.kernel: `run`, the settings and lists. A run that has a program for its
+// The C half of game.sim.kernel: `run` and the settings. A run that has a program for its
 // values never enters the compiler.
-#include "api/kernel.h"
+#include <stdlib.h>
+
 #include "api/core.h"
 #include "api/grid.h"
+#include "api/kernel.h"
 
 // The upvalues of `run`.
-enum { KERNELS = 1, COMPILE, LOOP, FAIL, PROGRAMS, RUNTIME };
+enum { KERNELS = 1, COMPILE, LOOP, FAIL, SAY, PROGRAMS, RUNTIME };
 
 // A finaliser that runs during a compile can change what was compiled for, but hardly every time.
 #define MAX_COMPILES 4
@@ -39,6 +41,51 @@ static void call_with_arguments(lua_State *L, int upvalue, int top) {
   lua_call(L, top, 0);
 }
 
+// Gives the instructions, the bits and the indices of the sayings at its argument, as three arrays.
+static int list_sayings(lua_State *L) {
+  const ks_vm_sayings *said = lua_touserdata(L, 1);
+  for (int part = 0; part < 3; part++) {
+    lua_createtable(L, (int)said->count, 0);
+    for (size_t k = 0; k < said->count; k++) {
+      const ks_vm_effect *record = &said->records[k];
+      const lua_Integer parts[] = {record->pc, (lua_Integer)record->value, record->where};
+      lua_pushinteger(L, parts[part]);
+      lua_rawseti(L, -2, (lua_Integer)k + 1);
+    }
+  }
+  return 3;
+}
+
+// Hands over what the program on top of the stack said, and raises its fault if it had one.
+static void report(lua_State *L, ks_vm_outcome outcome, ks_vm_sayings *said) {
+#define STATUS_NAME(NAME, meaning) #NAME,
+  static const char *const statuses[] = {KS_VM_STATUSES(STATUS_NAME)};
+  int program = lua_gettop(L);
+  lua_pushvalue(L, lua_upvalueindex(SAY));
+  lua_getiuservalue(L, program, 2);
+  lua_pushcfunction(L, list_sayings);
+  lua_pushlightuserdata(L, said);
+  int status = lua_pcall(L, 1, 3, 0);
+  free(said->records);
+  if (status != LUA_OK) lua_error(L);
+  if (said->count > 0)
+    lua_call(L, 4, 1);
+  else
+    lua_settop(L, program);
+  if (outcome.status == KS_VM_DONE) return;
+
+  lua_settop(L, program + 1);
+  lua_pushvalue(L, lua_upvalueindex(FAIL));
+  lua_getiuservalue(L, program, 2);
+  lua_pushstring(L, statuses[outcome.status]);
+  lua_pushinteger(L, outcome.first);
+  lua_pushinteger(L, outcome.second);
+  lua_pushinteger(L, outcome.index);
+  lua_pushvalue(L, program + 1);
+  lua_call(L, 6, 1);
+  lua_error(L);
+}
+
 static int kernel_run(lua_State *L) {
   if (!lua_istable(L, 1) || !lua_getmetatable(L, 1) ||
       !lua_rawequal(L, -1, lua_upvalueindex(KERNELS)))
@@ -55,31 +102,25 @@ static int kernel_run(lua_State *L) {
     call_with_arguments(L, COMPILE, top);
   }
 
-  ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain};
-  ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, setting);
+  ks_vm_sayings said = {0};
+  ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain,
+                           &said};
+  ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, &setting);
   if (runtime->closed) ks_vm_release(&runtime->machine);
 
-  if (outcome.status != KS_VM_DONE) {
-#define STATUS_NAME(NAME, meaning) #NAME,
-    static const char *const statuses[] = {KS_VM_STATUSES(STATUS_NAME)};
+  if (outcome.status != KS_VM_DONE || said.records) {
     lua_settop(L, top + 1);
-    lua_pushvalue(L, lua_upvalueindex(FAIL));
-    lua_getiuservalue(L, top + 1, 2);
-    lua_pushstring(L, statuses[outcome.status]);
-    lua_pushinteger(L, outcome.first);
-    lua_pushinteger(L, outcome.second);
-    lua_pushinteger(L, outcome.index);
-    lua_call(L, 5, 1);
-    return lua_error(L);
+    report(L, outcome, &said);
   }
   if (setting.judge_only) call_with_arguments(L, LOOP, top);
   return 0;
 }
 
-// runner(metatable, compile, loop, fail) gives the method `run`. The first two functions take its
-// arguments; fail(notes, status, first, second, index) words an outcome.
+// runner(metatable, compile, loop, fail, say) gives the method `run`. The first two functions take
+// its arguments. say(notes, instructions, bits, indices) takes what a run said, if anything, and
+// fail(notes, status, first, second, index, the result of say) words an outcome.
 static int kernel_runner(lua_State *L) {
-  lua_settop(L, FAIL);
+  lua_settop(L, SAY);
   luaL_getmetatable(L, KS_PROGRAM);
   lua_pushlightuserdata(L, ks_get_runtime(L));
   lua_pushcclosure(L, kernel_run, RUNTIME);
@@ -142,40 +183,6 @@ static int kernel_mode(lua_State *L) {
   return 1;
 }
 
-static int kernel_add(lua_State *L) {
-  ks_span span = ks_arg_writable_view(L, 1, "view")->span;
-  lua_Integer index;
-  if (!ks_to_integer(L, 2, &index)) ks_arg_refuse(L, 2, "index", "an integer");
-  if (index < 0 || index >= span.count)
-    ks_arg_fail(L, 2, "index %I is out of bounds: the view has %I elements, from 0", index,
-                (lua_Integer)span.count);
-  ks_arg_number(L, 3, "amount");
-  lua_settop(L, 3);
-  ks_push_element(L, ks_span_at(&span, index), span.type);
-  lua_arith(L, LUA_OPADD);
-  ks_store_element(L, 3, ks_span_at(&span, index), span.type);
-  return 0;
-}
-
-static int kernel_list(lua_State *L) {
-  ks_type type = ks_arg_type(L, 1);
-  int64_t capacity = ks_arg_integer(L, 2, "capacity", 0, KS_MAX_BYTES / ks_type_size(type));
-  ks_view *list = ks_push_fresh_view(L, type, capacity);
-  list->capacity = capacity;
-  list->span.count = 0;
-  return 1;
-}
-
-static int kernel_append(lua_State *L) {
-  ks_view *list = ks_arg_list(L, 1);
-  if (list->span.count == list->capacity)
-    ks_raise(L, "the list is full: its capacity is %I", (lua_Integer)list->capacity);
-  if (!ks_store_element(L, 2, ks_span_at(&list->span, list->span.count), list->span.type))
-    ks_arg_refuse(L, 2, "value", "a number");
-  list->span.count++;
-  return 0;
-}
-
 void ks_open_kernel(lua_State *L) {
   static const luaL_Reg no_metamethods[] = {{NULL, NULL}};
   static const luaL_Reg functions[] = {{"runner", kernel_runner},
@@ -185,12 +192,10 @@ void ks_open_kernel(lua_State *L) {
                                        {"setThreads", kernel_set_threads},
                                        {"setMode", kernel_set_mode},
                                        {"mode", kernel_mode},
-                                       {"add", kernel_add},
-                                       {"list", kernel_list},
-                                       {"append", kernel_append},
                                        {NULL, NULL}};
   ks_push_metatable(L, KS_PROGRAM, no_metamethods);
   lua_pop(L, 1);
   luaL_newlib(L, functions);
+  ks_add_kernel_effects(L);
   ks_add_kernel_layout(L);
 }

@@ -68,6 +68,9 @@ static inline int ks_view_shape(const ks_view *view) {
 // Adds to the table on top of the stack what the compiler must know of the VM.
 void ks_add_kernel_layout(lua_State *L);
 
+// Likewise add, set, min, max, list and append.
+void ks_add_kernel_effects(lua_State *L);
+
 // load(text, steps, constants, notes) gives a program, or raises if it does not verify.
 int ks_program_load(lua_State *L);
 

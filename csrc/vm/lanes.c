@@ -103,6 +103,10 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
     if (live) ks_vm_fault(worker, KS_VM_TOO_MANY_TRIPS, at, __builtin_ctzll(live), 0);
     NEXT;
   }
+  OP(ONWARD) {
+    if (MASK(0) & worker->alive) GO(program->code + OPERAND(1));
+    NEXT;
+  }
   OP(FAULT) {
     uint64_t live = MASK(0) & worker->alive;
     if (live) ks_vm_fault(worker, KS_VM_FAULT, at, __builtin_ctzll(live), 0);
@@ -226,7 +230,11 @@ void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
   OP(STOREADD)
   CALL(STORESUB, KS_LANES(ks_vm_update))
   CALL(SCATTER, KS_LANES(ks_vm_scatter))
-  OP(IADDTO) OP(FADDTO)
-  CALL(APPEND, ks_vm_log_effect)
+  OP(IADDTO) OP(FADDTO) OP(IMINTO) OP(FMINTO) OP(IMAXTO) OP(FMAXTO)
+  CALL(SETTO, KS_LANES(ks_vm_affect))
+  CALL(APPEND, KS_LANES(ks_vm_append))
+  CALL(SAY, ks_vm_say)
+  CALL(SEEK, ks_vm_seek)
+  CALL(MEET, ks_vm_meet)
 }
 // clang-format on

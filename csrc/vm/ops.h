@@ -7,7 +7,8 @@
 //   h    the mask of the lanes that matter; the result's other lanes are unspecified
 //   c t  a cell; a table, which is a run of cells
 //   k    a table whose keys alone are used
-//   r w a l   an access that reads, writes, adds, or appends to a list
+//   r w a l   an access that reads, writes, adds (or sets, or takes a min or max), or appends
+//   g u  a memory that is a grid; one of the walks over grids that may be under way at once
 //   j n  an instruction to jump to; a number below 64
 // In a meaning, $k is operand k. No instruction traps: those that can fault say so.
 #ifndef KS_VM_OPS_H
@@ -19,6 +20,7 @@
   X(SKIP,     "mj",    0,  "if no $1, go to $2")                                                   \
   X(LOOP,     "n",     0,  "loop, at depth $1")                                                    \
   X(AGAIN,    "mjn",   0,  "if any $1, again from $2") /* faults past the trip limit */            \
+  X(ONWARD,   "mjn",   0,  "if any $1, on from $2") /* the same, with no limit */                  \
   X(FAULT,    "m",     0,  "fault where $1")                                                       \
                                                                                                    \
   X(ALL,      "M",     0,  "$1 = all")                                                             \
@@ -110,6 +112,10 @@
   X(KEY,      "Vv",    3,  "$1 = key($2)") /* ks_maths_key */                                      \
   X(MIX,      "Vvv",   6,  "$1 = mix($2, $3)") /* ks_maths_mix */                                  \
                                                                                                    \
+  /* Each MEET gives the lanes of $6 that have another neighbour. See base/near.h. */              \
+  X(SEEK,     "gvvvuh", 99, "walk $5 = $1:near($2, $3, $4) where $6")                              \
+  X(MEET,     "MVVVuh", 16, "$1, $2, $3, $4 = next of walk $5 where $6") /* j, dx, dz */           \
+                                                                                                   \
   /* These fault out of bounds. A direct one takes its offset from lane 0. */                      \
   X(LOAD,     "Vrvh",  2,  "$1 = $2 + $3] where $4")                                               \
   X(GATHER,   "Vrvh",  6,  "$1 = $2$3] where $4")                                                  \
@@ -119,7 +125,13 @@
   X(SCATTER,  "wvvh",  8,  "$1$2] = $3 where $4")                                                  \
   X(IADDTO,   "avvh",  16, "$1$2] += $3 where $4, integers")                                       \
   X(FADDTO,   "avvh",  16, "$1$2] += $3 where $4")                                                 \
-  X(APPEND,   "lvh",   8,  "append $2 to $1 where $3") /* faults when the list is full */
+  X(IMINTO,   "avvh",  16, "$1$2] = min of that and $3 where $4, an integer")                      \
+  X(FMINTO,   "avvh",  16, "$1$2] = min of that and $3 where $4")                                  \
+  X(IMAXTO,   "avvh",  16, "$1$2] = max of that and $3 where $4, an integer")                      \
+  X(FMAXTO,   "avvh",  16, "$1$2] = max of that and $3 where $4")                                  \
+  X(SETTO,    "avvh",  16, "set $1$2] to $3 where $4") /* $3 is as a STORE takes it */             \
+  X(APPEND,   "lvh",   8,  "append $2 to $1 where $3") /* faults when the list is full */          \
+  X(SAY,      "vh",    0,  "say $1 where $2") /* to the caller, after the run */
 
 // The functions that Lua keeps from 5.2 if it is built to, as Debian's is. X(name, of x and y)
 #define KS_VM_LIBM(X)                                                                              \

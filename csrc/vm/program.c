@@ -66,6 +66,8 @@ static bool verify_operand(const ks_vm_program *program, uint32_t pc, char kind,
     return table.count > 0 && table.cell < size->cells && table.count <= size->cells - table.cell;
   }
   case 'n': return value < 64;
+  case 'g': return pc >= size->body && value < size->memories;
+  case 'u': return pc >= size->body && value < KS_VM_MAX_DEPTH;
   case 'j': return value < size->instructions;
   default: {
 #define ROLE_LETTER(NAME, name, letter) letter,
@@ -93,7 +95,11 @@ static bool verify_control(const ks_vm_program *program, uint32_t pc, nesting *l
                  pc + 1 == program->size.instructions;
   switch (program->code[pc].op) {
   case KS_OP_END: return is_last && loops->depth == 0;
-  case KS_OP_FAULT: return in_body && !is_last;
+  case KS_OP_FAULT:
+  case KS_OP_SAY: return in_body && !is_last;
+  case KS_OP_MEET:
+    return !is_last && operand[1] != operand[2] && operand[1] != operand[3] &&
+           operand[2] != operand[3];
   case KS_OP_SKIP: {
     uint32_t to = operand[1];
     bool marked = loops->targets[to / 64] >> to % 64 & 1;
@@ -110,6 +116,7 @@ static bool verify_control(const ks_vm_program *program, uint32_t pc, nesting *l
     loops->reach[loops->depth] = 0;
     return true;
   case KS_OP_AGAIN:
+  case KS_OP_ONWARD:
     if (is_last || loops->depth == 0 || loops->reach[loops->depth] > pc) return false;
     loops->depth--;
     return operand[1] == loops->start[loops->depth] + 1 && operand[2] == loops->depth;
@@ -117,11 +124,30 @@ static bool verify_control(const ks_vm_program *program, uint32_t pc, nesting *l
   }
 }
 
+// Notes what a run must know of an instruction. `used` marks the accesses of the body's effects.
+static void survey(ks_vm_program *program, uint32_t pc, bool in_loop, bool *used) {
+  const ks_vm_instruction *at = &program->code[pc];
+  const char *kinds = op_operands[at->op], *walk = strchr(kinds, 'u');
+  bool in_body = pc >= program->size.body && pc < program->size.fallback;
+  int64_t cost = in_body ? (int64_t)op_costs[at->op] * (in_loop ? GUESSED_TRIPS : 1) : 0;
+  program->cost += cost;
+  program->says |= at->op == KS_OP_SAY;
+  program->updates |= at->op == KS_OP_STOREADD || at->op == KS_OP_STORESUB;
+  if (walk && at->operand[walk - kinds] >= program->walks)
+    program->walks = at->operand[walk - kinds] + 1U;
+  if (kinds[0] != 'a' && kinds[0] != 'l') return;
+  program->effect_cost += cost;
+  program->has_effects = true;
+  program->effects_loop |= in_loop;
+  if (in_loop || (in_body && used[at->operand[0]])) program->effects_once = false;
+  used[at->operand[0]] = true;
+}
+
 bool ks_vm_load(ks_vm_program *program, void *text, size_t size, ks_error *error) {
   if (!lay_out(program, text, size, error) || !verify_accesses(program, error)) return false;
   nesting loops = {0};
-  bool added[KS_VM_MAX_ACCESSES] = {false};
-  program->adds_once = true;
+  bool used[KS_VM_MAX_ACCESSES] = {false};
+  program->effects_once = true;
   for (uint32_t pc = 0; pc < program->size.instructions; pc++) {
     const ks_vm_instruction *instruction = &program->code[pc];
     if (instruction->op >= KS_OP_COUNT) return ks_fail(error, "instruction %u has no opcode", pc);
@@ -131,14 +157,7 @@ bool ks_vm_load(ks_vm_program *program, void *text, size_t size, ks_error *error
         return ks_fail(error, "operand %d of instruction %u is out of range", k + 1, pc);
     if (!verify_control(program, pc, &loops))
       return ks_fail(error, "instruction %u breaks the nesting of loops and skips", pc);
-    if (pc >= program->size.body && pc < program->size.fallback)
-      program->cost += (int64_t)op_costs[instruction->op] * (loops.depth ? GUESSED_TRIPS : 1);
-    program->has_effects |= kinds[0] == 'a' || kinds[0] == 'l';
-    if (kinds[0] == 'l') program->adds_once = false;
-    if (kinds[0] == 'a' && pc < program->size.fallback) {
-      if (loops.depth > 0 || added[instruction->operand[0]]) program->adds_once = false;
-      added[instruction->operand[0]] = true;
-    }
+    survey(program, pc, loops.depth > 0, used);
   }
   return true;
 }

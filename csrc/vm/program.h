@@ -18,7 +18,7 @@
   X(MEMORIES, 4096)                                                                                \
   X(DEPTH, 32)                                                                                     \
   X(TRIPS, 1 << 20)                                                                                \
-  X(EFFECTS, 1 << 24) /* of one block */                                                           \
+  X(SAYINGS, 1 << 20) /* of one run */                                                             \
   X(INDEX, 0x7fffffff)
 
 #define KS_VM_LIMIT_CONSTANT(NAME, value) KS_VM_MAX_##NAME = (value),
@@ -30,13 +30,18 @@ typedef struct ks_vm_program {
   const ks_vm_table *tables;
   const ks_vm_access *accesses;
   const ks_vm_instruction *code;
-  int64_t cost; // of a block, in additions
-  bool has_effects;
-  bool adds_once; // the body only adds, and through each access at most once a block
+  int64_t cost;        // of a block, in additions
+  int64_t effect_cost; // the part of that which is effects
+  uint32_t walks;      // how many it needs
+  bool has_effects, says;
+  bool effects_once; // the body has an effect through each access at most once a block
+  bool effects_loop; // some effect is in a loop
+  bool updates;      // it has a STOREADD or a STORESUB
 } ks_vm_program;
 
 // Verifies `text`, which is aligned to 8 bytes, and points `program` into it. A program that passes
-// ends, and touches nothing but its registers, its cells and the memories of its run.
+// touches nothing but its registers, its cells and the memories of its run. Only an ONWARD can keep
+// it from ending, as a numeric `for` can keep Lua.
 bool ks_vm_load(ks_vm_program *program, void *text, size_t size, ks_error *error);
 
 #endif

@@ -10,14 +10,14 @@
 #define TASKS_PER_THREAD 16
 #define MAX_TASKS (KS_MAX_THREADS * TASKS_PER_THREAD)
 // Threads' effects wait in logs until a round ends. A worker whose log is full leaves its blocks to
-// the caller, which then has the applying of effects to do anyway.
+// the caller, and the rounds after that are shorter.
 #define ROUND_WITH_EFFECTS (1 << 16)
-#define FULL_LOG (1 << 19)
+#define SHORTEST_ROUND (1 << 10)
 #define KEPT_EFFECTS (1 << 17)
 
 typedef struct task_result {
   ks_vm_outcome outcome;
-  const ks_vm_log *log;
+  const ks_vm_worker *worker;
   size_t from, to;
   int64_t rest, end; // the indices that it left
 } task_result;
@@ -32,6 +32,8 @@ void ks_vm_release(ks_vm_machine **machine) {
   for (int k = 0; k < KS_MAX_THREADS; k++) {
     free((*machine)->workers[k].registers);
     free((*machine)->workers[k].masks);
+    free((*machine)->workers[k].walks);
+    free((*machine)->workers[k].undo);
     free((*machine)->workers[k].log.effects);
   }
   free(*machine);
@@ -46,7 +48,7 @@ static void *renew(void *block, size_t size) {
   return block ? memset(block, 0, size) : NULL;
 }
 
-static bool equip(ks_vm_worker *worker, const ks_vm_job *job) {
+static inline bool equip(ks_vm_worker *worker, const ks_vm_job *job, ks_vm_sayings *sayings) {
   const ks_vm_header *size = &job->program.size;
   if (!worker->registers || worker->register_room < size->registers) {
     worker->registers = renew(worker->registers, size->registers * sizeof(ks_vm_register));
@@ -56,7 +58,14 @@ static bool equip(ks_vm_worker *worker, const ks_vm_job *job) {
     worker->masks = renew(worker->masks, size->masks * sizeof(uint64_t));
     worker->mask_room = size->masks;
   }
+  if (worker->walk_room < job->program.walks) {
+    worker->walks = renew(worker->walks, job->program.walks * sizeof(ks_vm_walk));
+    worker->walk_room = worker->walks ? job->program.walks : 0;
+    if (!worker->walks) return false;
+  }
+  for (uint32_t k = 0; k < job->program.walks; k++) worker->walks[k].next = NULL;
   worker->job = job;
+  worker->sayings = sayings;
   worker->ready = false;
   return worker->registers && worker->masks;
 }
@@ -81,22 +90,24 @@ static bool open_port(ks_vm_port *port, const ks_vm_access *access, const ks_vm_
   if (count < 0 || (access->role != KS_VM_READ && !memory->writable)) return false;
 
   int64_t room = memory->capacity >= 0 ? memory->capacity : count;
-  bool differs = false;
-#define SET(field, value) (differs |= port->field != (value), port->field = (value))
-  SET(span.data, memory->span.data);
-  SET(span.stride, stride);
-  SET(span.count, count);
-  SET(extent, room ? (room - 1) * stride + size : 0);
-  SET(low, worker->registers[access->low].i[0]);
-  SET(high, worker->registers[access->high].i[0]);
-  SET(residue, worker->registers[access->residue].i[0]);
-  SET(enabled, worker->masks[access->enabled] != 0);
-#undef SET
-  port->span.type = access->type;
+  ks_span span = {memory->span.data, stride, count, access->type};
+  int64_t extent = room ? (room - 1) * stride + size : 0;
+  int64_t low = worker->registers[access->low].i[0], high = worker->registers[access->high].i[0];
+  int64_t residue = worker->registers[access->residue].i[0];
+  bool enabled = worker->masks[access->enabled] != 0;
+  *changed = *changed || port->span.data != span.data || port->span.stride != stride ||
+             port->span.count != count || port->extent != extent || port->low != low ||
+             port->high != high || port->residue != residue || port->enabled != enabled;
+  if (!*changed) return true;
+  port->span = span;
+  port->extent = extent;
   port->scale = access->scale;
+  port->low = low;
+  port->high = high;
   port->modulus = access->modulus;
+  port->residue = residue;
   port->role = access->role;
-  *changed |= differs;
+  port->enabled = enabled;
   return true;
 }
 
@@ -117,36 +128,6 @@ static ks_vm_outcome prepare(ks_vm_job *job, const ks_vm_worker *worker, int64_t
   return outcome;
 }
 
-// Stops after the first block that faults, and gives the first index that it did not run. A worker
-// that is alone applies its effects as it goes.
-static int64_t run_blocks(ks_vm_worker *worker, int64_t base, int64_t end, ks_isa isa, bool alone) {
-  const ks_vm_job *job = worker->job;
-  const ks_vm_header *size = &job->program.size;
-  ks_vm_log *log = &worker->log;
-  worker->outcome.status = KS_VM_DONE;
-  for (; base < end && worker->outcome.status == KS_VM_DONE; base += KS_VM_LANES) {
-    if (!alone && log->count >= FULL_LOG) break;
-    worker->base = base;
-    worker->alive = end - base < KS_VM_LANES ? (UINT64_C(1) << (end - base)) - 1 : KS_VM_ALL;
-    log->block = log->count;
-    log->batches = 0;
-    worker->deferred = 0;
-    KS_LANES_FOR(isa, ks_vm_execute)(worker, size->body);
-    // Each instruction logs in order of index, which is enough if no other adds to its memory.
-    bool in_order = job->program.adds_once && !job->effects_meet && !worker->deferred;
-    if (worker->deferred && size->fallback < size->instructions) {
-      worker->alive = worker->deferred;
-      KS_LANES_FOR(isa, ks_vm_execute)(worker, size->fallback);
-    }
-    if (log->batches > 1 && !in_order) ks_vm_order_effects(worker);
-    if (alone && log->count > log->block) {
-      ks_vm_apply_effects(job, log, log->block, log->count, &worker->outcome);
-      log->count = log->block;
-    }
-  }
-  return base;
-}
-
 typedef struct shared_round {
   ks_vm_machine *machine;
   ks_isa isa;
@@ -162,32 +143,34 @@ static void run_task(void *context, int task, int self) {
   int64_t first = round->first + task * round->task_size, end = first + round->task_size;
   size_t from = worker->log.count;
   if (end > round->end) end = round->end;
-  int64_t rest = run_blocks(worker, first, end, round->isa, false);
+  int64_t rest = ks_vm_run_blocks(worker, first, end, round->isa, false);
   round->machine->results[task] =
-      (task_result){worker->outcome, &worker->log, from, worker->log.count, rest, end};
+      (task_result){worker->outcome, worker, from, worker->log.count, rest, end};
   if (worker->outcome.status != KS_VM_DONE)
     atomic_store_explicit(&round->faulted, task, memory_order_relaxed);
 }
 
+// It sets `crowded` if a worker left blocks to the caller.
 static ks_vm_outcome run_round(const ks_vm_job *job, int64_t first, int64_t end,
-                               ks_vm_setting setting) {
-  int threads = ks_workers_count(setting.workers);
+                               const ks_vm_setting *setting, bool *crowded) {
+  int threads = ks_workers_count(setting->workers);
   int64_t blocks = (end - first + KS_VM_LANES - 1) / KS_VM_LANES;
   int64_t each = 1 + blocks / ((int64_t)threads * TASKS_PER_THREAD);
   if (each * job->program.cost < LEAST_TASK_WORK) each = LEAST_TASK_WORK / job->program.cost + 1;
   int tasks = (int)((blocks + each - 1) / each);
 
-  shared_round round = {*setting.machine, setting.isa, first, end, each * KS_VM_LANES, tasks};
-  ks_workers_run(setting.workers, run_task, &round, tasks);
+  shared_round round = {*setting->machine, setting->isa, first, end, each * KS_VM_LANES, tasks};
+  ks_workers_run(setting->workers, run_task, &round, tasks);
 
   // A task is passed over only when a lower one has faulted, so this stops before any such result.
   ks_vm_outcome outcome = {KS_VM_DONE, 0, 0, 0};
   for (int task = 0; task < tasks && outcome.status == KS_VM_DONE; task++) {
     const task_result *result = &round.machine->results[task];
     outcome = result->outcome;
-    ks_vm_apply_effects(job, result->log, result->from, result->to, &outcome);
+    ks_vm_apply_effects(result->worker, result->from, result->to, &outcome);
     if (outcome.status != KS_VM_DONE || result->rest >= result->end) continue;
-    run_blocks(round.machine->workers, result->rest, result->end, setting.isa, true);
+    *crowded = true;
+    ks_vm_run_blocks(round.machine->workers, result->rest, result->end, setting->isa, true);
     outcome = round.machine->workers->outcome;
   }
   for (int k = 0; k < threads; k++) round.machine->workers[k].log.count = 0;
@@ -195,15 +178,28 @@ static ks_vm_outcome run_round(const ks_vm_job *job, int64_t first, int64_t end,
 }
 
 static ks_vm_outcome run_shared(const ks_vm_job *job, int64_t first, int64_t end,
-                                ks_vm_setting setting) {
+                                const ks_vm_setting *setting) {
   ks_vm_outcome outcome = {KS_VM_DONE, 0, 0, 0};
-  for (int k = 1; k < ks_workers_count(setting.workers); k++)
-    if (!equip(&(*setting.machine)->workers[k], job))
+  for (int k = 1; k < ks_workers_count(setting->workers); k++)
+    if (!equip(&(*setting->machine)->workers[k], job, setting->sayings))
       return (ks_vm_outcome){.status = KS_VM_NO_MEMORY};
   int64_t size = job->program.has_effects ? ROUND_WITH_EFFECTS : end - first;
-  for (; first < end && outcome.status == KS_VM_DONE; first += size)
-    outcome = run_round(job, first, end - first < size ? end : first + size, setting);
+  while (first < end && outcome.status == KS_VM_DONE) {
+    int64_t stop = end - first < size ? end : first + size;
+    bool crowded = false;
+    outcome = run_round(job, first, stop, setting, &crowded);
+    first = stop;
+    if (crowded && size > SHORTEST_ROUND) size /= 4;
+  }
   return outcome;
+}
+
+// Threads must log effects that one thread could apply at once, so those need other work to share.
+static bool is_worth_sharing(const ks_vm_job *job, int64_t count) {
+  const ks_vm_program *program = &job->program;
+  if (program->effects_once && !job->effects_meet && program->cost < 3 * program->effect_cost)
+    return false;
+  return count / KS_VM_LANES * program->cost >= LEAST_SHARED_WORK;
 }
 
 static void trim_logs(ks_vm_machine *machine, int threads) {
@@ -215,24 +211,25 @@ static void trim_logs(ks_vm_machine *machine, int threads) {
   }
 }
 
-ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count, ks_vm_setting setting) {
-  if (!*setting.machine) *setting.machine = renew(NULL, sizeof **setting.machine);
-  if (!*setting.machine || !equip((*setting.machine)->workers, job))
+ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count,
+                        const ks_vm_setting *setting) {
+  if (!*setting->machine) *setting->machine = renew(NULL, sizeof **setting->machine);
+  if (!*setting->machine || !equip((*setting->machine)->workers, job, setting->sayings))
     return (ks_vm_outcome){.status = KS_VM_NO_MEMORY};
-  ks_vm_worker *caller = (*setting.machine)->workers;
+  ks_vm_worker *caller = (*setting->machine)->workers;
   job->program.cells[KS_VM_CELL_FIRST] = (uint64_t)first;
   job->program.cells[KS_VM_CELL_LAST] = (uint64_t)(first + count - 1);
-  run_prologue(caller, setting.isa);
+  run_prologue(caller, setting->isa);
   ks_vm_outcome outcome = prepare(job, caller, first, count);
-  if (outcome.status != KS_VM_DONE || setting.judge_only) return outcome;
+  if (outcome.status != KS_VM_DONE || setting->judge_only) return outcome;
 
-  int threads = ks_workers_count(setting.workers);
-  if (threads > 1 && count / KS_VM_LANES * job->program.cost >= LEAST_SHARED_WORK) {
+  if (setting->workers && is_worth_sharing(job, count)) {
     outcome = run_shared(job, first, first + count, setting);
   } else {
-    run_blocks(caller, first, first + count, setting.isa, true);
+    ks_vm_run_blocks(caller, first, first + count, setting->isa, true);
     outcome = caller->outcome;
   }
-  if (job->program.has_effects) trim_logs(*setting.machine, threads);
+  if (job->program.has_effects || job->program.says)
+    trim_logs(*setting->machine, ks_workers_count(setting->workers));
   return outcome;
 }

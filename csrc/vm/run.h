@@ -27,7 +27,7 @@ typedef struct ks_vm_memory {
   X(OUT_OF_BOUNDS, "the instruction; the element that it asked for; index")                        \
   X(STRAYED, "the instruction; the element that broke its access's claim; index")                  \
   X(TOO_MANY_TRIPS, "the instruction; index")                                                      \
-  X(TOO_MANY_EFFECTS, "the instruction; index")                                                    \
+  X(TOO_MANY_SAYINGS, "the instruction; index")                                                    \
   X(LIST_FULL, "the instruction; the capacity; index")
 
 #define KS_VM_STATUS_CONSTANT(NAME, meaning) KS_VM_##NAME,
@@ -64,15 +64,30 @@ typedef struct ks_vm_job {
   bool effects_meet;                  // two of them may reach one element
 } ks_vm_job;
 
+// An effect or a SAY of one lane.
+typedef struct ks_vm_effect {
+  uint64_t value;
+  int32_t where; // the element; for an APPEND or a SAY, the index
+  uint16_t pc, lane;
+} ks_vm_effect;
+
+// What a run said, in the plain loop's order and up to its fault. It starts as zero, and its owner
+// frees `records`.
+typedef struct ks_vm_sayings {
+  ks_vm_effect *records;
+  size_t count, room;
+} ks_vm_sayings;
+
 typedef struct ks_vm_setting {
   ks_vm_machine **machine;
   ks_workers *workers;
   ks_isa isa;
   bool judge_only; // refuse what a run would refuse, and stop there
+  ks_vm_sayings *sayings;
 } ks_vm_setting;
 
 // `first + count` is at most KS_VM_MAX_INDEX. A refusal comes before any write. A fault is that of
 // the lowest index, whatever the setting.
-ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count, ks_vm_setting setting);
+ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count, const ks_vm_setting *setting);
 
 #endif

@@ -13,32 +13,40 @@ typedef union ks_vm_register {
   uint64_t u[KS_VM_LANES];
 } ks_vm_register;
 
-// An addition or an append that waits for its turn.
-typedef struct ks_vm_effect {
-  uint64_t value;
-  int32_t where; // the element to add to, or the index that appends
-  uint16_t pc, lane;
-} ks_vm_effect;
-
+// Effects that wait for their turn.
 typedef struct ks_vm_log {
   ks_vm_effect *effects;
   size_t count, room;
-  size_t block; // where the current block's effects start
-  int batches;  // how many instructions have added to them
+  size_t block;         // where the current block's effects start
+  size_t batches, said; // how many instructions have added to them; how many of them are SAYs
+  bool by_index;        // some are APPENDs or SAYs, of which the lowest index must fault first
 } ks_vm_log;
+
+typedef struct ks_vm_walk {
+  ks_near_cursor cursor;
+  ks_near_next *next; // NULL until a SEEK of this run has started it
+} ks_vm_walk;
 
 typedef struct ks_vm_worker {
   _Alignas(64) const ks_vm_job *job;
   ks_vm_register *registers;
   uint64_t *masks;
-  size_t register_room, mask_room;
+  ks_vm_walk *walks;
+  unsigned char *undo; // see blocks.c
+  size_t register_room, mask_room, walk_room, undo_room;
   int64_t base;      // the index of lane 0
   uint64_t alive;    // the lanes that are inside the run and below every fault so far
   uint64_t deferred; // those that left `alive` to run the fallback
   uint32_t trips[KS_VM_MAX_DEPTH];
   ks_vm_outcome outcome;
   ks_vm_log log;
-  bool ready; // it has run this run's prologue
+  ks_vm_sayings *sayings;
+  size_t logged;   // by this block
+  int width;       // the lanes that the block started with
+  bool ready;      // it has run this run's prologue
+  bool alone;      // all lower indices have had their effects, and no other thread is at work
+  bool direct;     // and no two instructions have effects on one element
+  bool overflowed; // the block has stopped, because its log is full
 } ks_vm_worker;
 
 #define KS_VM_EACH_LANE(lane, mask)                                                                \
@@ -54,6 +62,16 @@ static inline void ks_vm_fault(ks_vm_worker *worker, ks_vm_status status,
   worker->deferred &= (UINT64_C(1) << lane) - 1;
 }
 
+// Whether an instruction's effects may be applied at once, in the order of its lanes. Lanes are
+// deferred before any effect, if at all.
+static inline bool ks_vm_is_in_order(const ks_vm_worker *worker) {
+  return worker->direct && !worker->deferred;
+}
+
+// blocks.c: stops after the first block that faults, and gives the first index that it did not run.
+// A worker that is `alone` applies its effects as it goes; any other may stop when its log is full.
+int64_t ks_vm_run_blocks(ks_vm_worker *worker, int64_t base, int64_t end, ks_isa isa, bool alone);
+
 // lanes.c: runs from instruction `pc` to an END, on the block at worker->base.
 void ks_vm_execute_portable(ks_vm_worker *worker, uint32_t pc);
 void ks_vm_execute_avx2(ks_vm_worker *worker, uint32_t pc);
@@ -62,14 +80,22 @@ void ks_vm_execute_avx2(ks_vm_worker *worker, uint32_t pc);
 typedef void ks_vm_step(ks_vm_worker *worker, const ks_vm_instruction *at);
 ks_vm_step KS_LANES(ks_vm_read), KS_LANES(ks_vm_gather), KS_LANES(ks_vm_write),
     KS_LANES(ks_vm_update), KS_LANES(ks_vm_scatter), KS_LANES(ks_vm_lookup), KS_LANES(ks_vm_maths),
-    KS_LANES(ks_vm_divide);
+    KS_LANES(ks_vm_divide), KS_LANES(ks_vm_affect), KS_LANES(ks_vm_append);
 
-// effects.c: logs an IADDTO, an FADDTO or an APPEND; puts a finished block's effects in the plain
-// loop's order; and applies them. A full list replaces `outcome` unless that has a lower index.
-ks_vm_step ks_vm_log_effect;
+// near.c
+ks_vm_step ks_vm_seek, ks_vm_meet;
+
+// effects.c
+ks_vm_step ks_vm_say;
+// Forgets what the deferred lanes have said, as they will say it again.
+void ks_vm_drop_deferred(ks_vm_worker *worker);
+// Puts a finished block's effects in the plain loop's order.
 void ks_vm_order_effects(ks_vm_worker *worker);
-void ks_vm_apply_effects(const ks_vm_job *job, const ks_vm_log *log, size_t from, size_t to,
+// Applies a part of the log. A fault on the way replaces `outcome`, unless that has a lower index.
+void ks_vm_apply_effects(const ks_vm_worker *worker, size_t from, size_t to,
                          ks_vm_outcome *outcome);
+// Applies the current block's part, and empties it.
+void ks_vm_settle_block(ks_vm_worker *worker);
 
 // independence.c: DONE, DEPENDENT or NO_MEMORY. It sets the ports' last three flags.
 ks_vm_outcome ks_vm_judge(ks_vm_job *job, int64_t first, int64_t count);
