@@ -68,7 +68,7 @@ describe("under a memory cap", function()
   end)
 
   it("a call that fails at any one of its allocations has changed nothing", function()
-    assert.equal("17 calls\n", hosts.states(1, 1, 'dofile("spec/hosts/starving.lua")'))
+    assert.equal("20 calls\n", hosts.states(1, 1, 'dofile("spec/hosts/starving.lua")'))
   end)
 end)
 

@@ -21,13 +21,14 @@ local function newScene(size, registered)
   scene.values = { [scene.Position] = { x = 1.5, z = 2.5 }, [scene.Velocity] = { x = 3, z = 4 } }
 
   function scene.empty()
-    local entities
-    for chunk in w:query() do entities = chunk:entities() end
-    if entities then w:deleteMany(entities) end
+    local lists = {}
+    for chunk in w:query() do lists[#lists + 1] = chunk:entities() end
+    for _, entities in ipairs(lists) do w:deleteMany(entities) end
   end
 
+  local blank = w:snapshot()
   function scene.fill()
-    scene.empty()
+    w:restore(blank) -- so that slots and rows are in one order again
     local entities = assert(w:spawnMany(size, scene.values)):entities()
     for row = 0, size - 1 do scene.ids[row + 1] = entities[row] end
   end
@@ -139,7 +140,18 @@ end
 local function calls(size, report)
   local scene = newScene(size, 4)
   local w, ids, Burning = scene.w, scene.ids, scene.Burning
-  local list = view.new("i64", size)
+  local list, half = view.new("i64", size), view.new("i64", size // 2)
+  local Frozen, Heat = w:component("Frozen"), w:component("Heat", "f32")
+
+  local function fillList()
+    scene.fill()
+    for i = 1, size do list[i - 1] = ids[i] end
+    for i = 1, #half do half[i - 1] = ids[2 * i] end
+  end
+  local function freeze()
+    fillList()
+    w:setMany(list, Frozen)
+  end
 
   local function set()
     for i = 1, size do w:set(ids[i], Burning, 3) end
@@ -158,10 +170,18 @@ local function calls(size, report)
     end, function()
       for i = 1, size do w:remove(ids[i], Burning) end
     end, 5 },
-    { "delete a list", function()
-      scene.fill()
-      for i = 1, size do list[i - 1] = ids[i] end
-    end, function() w:deleteMany(list) end },
+    { "set a tag, which moves", scene.fill, function()
+      for i = 1, size do w:set(ids[i], Frozen) end
+    end },
+    { "delete a list", fillList, function() w:deleteMany(list) end },
+    { "setMany of a tag on a whole chunk", fillList, function() w:setMany(list, Frozen) end, 1 },
+    { "setMany of an f32 on every other row", fillList, function() w:setMany(half, Heat, 2) end, 1,
+      share = 0.5 },
+    { "setMany of a tag, from a Lua array", fillList, function() w:setMany(ids, Frozen) end, 1 },
+    { "setMany of an accessory", fillList, function() w:setMany(list, Burning, 3) end, 1 },
+    { "removeMany on a whole chunk", freeze, function() w:removeMany(list, Frozen) end, 1 },
+    { "removeMany on every other row", freeze, function() w:removeMany(half, Frozen) end, 1,
+      share = 0.5 },
     { "delete in shuffled order", function()
       scene.fill()
       for i = size, 2, -1 do
@@ -175,7 +195,7 @@ local function calls(size, report)
     local name, before, body, most = table.unpack(peer)
     local timed = passes(size, before, body)
     local rounds = measure.inTurn({ call = measure.emptyCall, peer = timed }, 5)
-    report(name .. ", in empty C calls", rounds.ratio("peer", "call"), "calls",
+    report(name .. ", in empty C calls", rounds.ratio("peer", "call") / (peer.share or 1), "calls",
       most and { most = most })
   end
 end

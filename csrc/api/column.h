@@ -33,6 +33,8 @@ typedef struct ks_holder {
     ks_archetype archetype; // in a world
   };
   uint64_t cached; // the epoch of KS_CACHE
+  bool in_world;
+  uint64_t chunk; // in a world: 1 more than the epoch of its latest chunk, or 0
 
   // Outside a world: its id, and the row of a delete that is under way, or -1.
   int64_t id, dropping;
@@ -122,13 +124,11 @@ void ks_push_kept(lua_State *L, int owner, const void *key);
 // Pushes a block for columns, or raises if it would be past the limit.
 void *ks_push_block(lua_State *L, int64_t bytes);
 
-// Gives the holder at `index` its block, unless it has it.
+// Gives the holder at `index`, which is in no world, its block, unless it has it.
 void ks_claim(lua_State *L, int index);
 
-// Pushes what the holder at `index` has handed out under `key` in this epoch; false, with nothing
-// pushed, if there is none. ks_cache records the value on top of the stack, and leaves it there.
-bool ks_push_cached(lua_State *L, int index, const void *key);
-void ks_cache(lua_State *L, int index, const void *key);
+// Pushes a new, current view. `metatable` is the index of that of views.
+void ks_push_new_array(lua_State *L, int index, const ks_array *array, int metatable);
 
 // Each pushes a current view. The same one comes again until the epoch ends.
 void ks_push_array(lua_State *L, int index, const ks_array *array);

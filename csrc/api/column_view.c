@@ -61,7 +61,9 @@ static void push_cache(lua_State *L, int index) {
   }
 }
 
-bool ks_push_cached(lua_State *L, int index, const void *key) {
+// Pushes what the holder at `index` has handed out under `key` in this epoch; false, with nothing
+// pushed, if there is none.
+static bool push_cached(lua_State *L, int index, const void *key) {
   push_cache(L, index);
   bool found = lua_rawgetp(L, -1, key) != LUA_TNIL;
   lua_copy(L, -1, -2);
@@ -69,7 +71,8 @@ bool ks_push_cached(lua_State *L, int index, const void *key) {
   return found;
 }
 
-void ks_cache(lua_State *L, int index, const void *key) {
+// Records the value on top of the stack, and leaves it there.
+static void cache(lua_State *L, int index, const void *key) {
   push_cache(L, index);
   lua_pushvalue(L, -2);
   lua_rawsetp(L, -2, key);
@@ -85,11 +88,11 @@ void ks_claim(lua_State *L, int index) {
     return;
   }
   ks_keep(L, index, &store->own);
-  ks_store_claim(store, block);
+  ks_store_place(store, &store->own, (ks_block){.memory = block, .bytes = store->own.bytes});
   // Views that were made while it had no block are empty so far, and will grow with the rest.
   for (const ks_array *array = store->own.arrays; array < store->own.arrays + store->own.count;
        array++) {
-    if (array->boxed || !ks_push_cached(L, index, array)) continue;
+    if (array->boxed || !push_cached(L, index, array)) continue;
     ((ks_view *)lua_touserdata(L, -1))->span.data = array->data;
     lua_pop(L, 1);
   }
@@ -102,27 +105,39 @@ typedef struct value_view {
   uint64_t epoch;
 } value_view;
 
-void ks_push_array(lua_State *L, int index, const ks_array *array) {
-  if (ks_push_cached(L, index, array)) return;
+void ks_push_new_array(lua_State *L, int index, const ks_array *array, int metatable) {
   ks_holder *holder = ks_to_holder(L, index);
   if (array->boxed) {
     value_view *view = lua_newuserdatauv(L, sizeof *view, 1);
     *view = (value_view){&holder->store, array, holder->store.epoch};
-    lua_pushvalue(L, index);
-    lua_setiuservalue(L, -2, 1);
-    luaL_setmetatable(L, VALUE_VIEW);
+    luaL_getmetatable(L, VALUE_VIEW);
   } else {
-    ks_view *view = ks_push_view(L, index, (ks_span){.stride = array->size, .type = array->type});
-    view->span.data = array->data ? array->data : (unsigned char *)holder;
-    view->lease = &holder->lease;
-    view->epoch = holder->store.epoch;
-    view->readonly = array == holder->arrays;
+    ks_view *view = lua_newuserdatauv(L, sizeof *view, 1);
+    // An empty archetype may lose its block while such a view is still current.
+    bool placed = holder->in_world ? holder->store.count > 0 : array->data != NULL;
+    unsigned char *data = placed ? array->data : (unsigned char *)holder;
+    *view = (ks_view){.span = {.data = data, .stride = array->size, .type = array->type},
+                      .lease = &holder->lease,
+                      .epoch = holder->store.epoch,
+                      .capacity = -1,
+                      .readonly = array == holder->arrays};
+    lua_pushvalue(L, metatable);
   }
+  lua_setmetatable(L, -2);
+  lua_pushvalue(L, index);
+  lua_setiuservalue(L, -2, 1);
+}
+
+void ks_push_array(lua_State *L, int index, const ks_array *array) {
+  if (push_cached(L, index, array)) return;
+  luaL_getmetatable(L, KS_VIEW);
+  ks_push_new_array(L, index, array, lua_gettop(L));
+  lua_remove(L, -2);
   // ks_claim finds only the cached view, so one that a finaliser made meanwhile must be the one.
-  if (ks_push_cached(L, index, array))
+  if (push_cached(L, index, array))
     lua_remove(L, -2);
   else
-    ks_cache(L, index, array);
+    cache(L, index, array);
 }
 
 void ks_push_column(lua_State *L, int index, ks_column column) {
@@ -132,14 +147,14 @@ void ks_push_column(lua_State *L, int index, ks_column column) {
     return;
   }
   const ks_store *store = &ks_to_holder(L, index)->store;
-  while (!ks_push_cached(L, index, shape)) {
+  while (!push_cached(L, index, shape)) {
     uint64_t epoch = store->epoch;
     lua_createtable(L, 0, shape->fields);
     for (int32_t k = 0; k < shape->fields; k++) {
       ks_push_array(L, index, &column.arrays[k]);
       lua_setfield(L, -2, ks_def_of(shape)->names[k]);
     }
-    if (store->epoch == epoch) ks_cache(L, index, shape);
+    if (store->epoch == epoch) cache(L, index, shape);
     lua_pop(L, 1);
   }
 }

@@ -44,6 +44,19 @@ static inline void ks_arg_no_more(lua_State *L, int arg, const char *advice) {
   if (lua_type(L, arg) == LUA_TNUMBER) ks_arg_fail(L, arg, "one argument too many: %s", advice);
 }
 
+// A world or a unit table is a table of closures over its userdata. If the value at `index` is a
+// table with a closure of `function` under `name`, this pushes that closure's first upvalue.
+static inline bool ks_push_upvalue_of(lua_State *L, int index, const char *name,
+                                      lua_CFunction function) {
+  if (!lua_istable(L, index)) return false;
+  index = lua_absindex(L, index);
+  lua_pushstring(L, name);
+  lua_rawget(L, index);
+  bool found = lua_tocfunction(L, -1) == function && lua_getupvalue(L, -1, 1);
+  lua_remove(L, found ? -2 : -1);
+  return found;
+}
+
 // Sets a field of the table on top of the stack.
 static inline void ks_set_integer(lua_State *L, const char *key, lua_Integer value) {
   lua_pushinteger(L, value);

@@ -10,18 +10,7 @@
 #define CHECKSUM_AT 8
 #define BODY_AT 16
 
-typedef struct writer {
-  unsigned char *to; // NULL to measure
-  size_t size;
-} writer;
-
-static void put(writer *out, const void *bytes, size_t size) {
-  if (out->to && size) memcpy(out->to + out->size, bytes, size);
-  out->size += size;
-}
-
-static void put32(writer *out, int64_t number) { put(out, &(uint32_t){(uint32_t)number}, 4); }
-static void put64(writer *out, int64_t number) { put(out, &number, 8); }
+static void put32(ks_sink *out, int64_t number) { ks_put(out, &(uint32_t){(uint32_t)number}, 4); }
 
 // The arrays that a snapshot holds of a column: all but the boxes.
 #define EACH_SAVED(array, column)                                                                  \
@@ -44,56 +33,88 @@ static bool saved_columns(const ks_archetype *archetype, ks_set *ids) {
   return store->count > 0 || !ks_set_equal(ids, &archetype->components);
 }
 
-static void put_section(writer *out, const ks_store *store, const ks_set *ids) {
+static void put_section(ks_sink *out, const ks_store *store, const ks_set *ids) {
   int64_t columns = 0;
   KS_EACH_MEMBER(id, ids) { columns++; }
   put32(out, store->count);
   put32(out, columns);
   KS_EACH_MEMBER(id, ids) { put32(out, id); }
-  put(out, store->entities, (size_t)store->count * 8);
+  ks_put(out, store->entities, (size_t)store->count * 8);
   KS_EACH_MEMBER(id, ids) {
     EACH_SAVED(array, &store->columns[id]) {
-      put(out, array->data, (size_t)store->count * array->size);
+      ks_put(out, array->data, (size_t)store->count * array->size);
     }
   }
 }
 
+// Ids on their way to a sink, a piece at a time.
+typedef struct id_piece {
+  size_t count;
+  int64_t ids[KS_SMALL_PIECE / 8];
+} id_piece;
+
+static inline void put_id(ks_sink *out, id_piece *piece, int64_t id) {
+  piece->ids[piece->count++] = id;
+  if (piece->count < sizeof piece->ids / 8) return;
+  ks_put(out, piece->ids, sizeof piece->ids);
+  piece->count = 0;
+}
+
 // The free slots as the ids that they will give out, in that order, and then the retired ones.
-static void put_vacant(writer *out, const ks_world *world) {
+static void put_vacant(ks_sink *out, const ks_world *world) {
   int32_t vacant = world->slot_count - world->live;
-  if (!out->to) {
+  if (!out->take) {
     out->size += (size_t)vacant * 8;
     return;
   }
+  id_piece piece;
+  piece.count = 0;
   for (int32_t slot = world->free; slot >= 0; slot = world->slots[slot].row)
-    put64(out, ks_entity_of(slot, world->slots[slot].generation));
-  if (vacant == world->free_count) return;
-  for (int32_t slot = 0; slot < world->slot_count; slot++)
-    if (world->slots[slot].generation == 0) put64(out, slot);
+    put_id(out, &piece, ks_entity_of(slot, world->slots[slot].generation));
+  for (int32_t slot = 0; vacant > world->free_count && slot < world->slot_count; slot++)
+    if (world->slots[slot].generation == 0) put_id(out, &piece, slot);
+  ks_put(out, piece.ids, piece.count * 8);
 }
 
-size_t ks_snapshot_write(const ks_world *world, unsigned char *to) {
-  writer out = {to, 0};
+void ks_snapshot_write_body(ks_world *world, ks_sink *out) {
+  ks_archetype *const *ordered = ks_world_ordered(world);
   ks_set ids;
   int32_t sections = 0;
-  for (int32_t k = 0; k < world->archetype_count; k++)
-    sections += saved_columns(world->archetypes[k], &ids);
+  for (int32_t k = 0; k < world->archetype_count; k++) sections += saved_columns(ordered[k], &ids);
 
-  put(&out, MAGIC, 4);
-  put32(&out, VERSION);
-  put64(&out, 0);
-  put32(&out, world->component_count);
-  put32(&out, world->slot_count);
-  put32(&out, world->slot_count - world->live);
-  put32(&out, sections);
+  put32(out, world->component_count);
+  put32(out, world->slot_count);
+  put32(out, world->slot_count - world->live);
+  put32(out, sections);
   for (int32_t id = 0; id < world->component_count; id++)
-    put(&out, world->shapes[id]->signature, strlen(world->shapes[id]->signature) + 1);
+    ks_put(out, world->shapes[id]->signature, strlen(world->shapes[id]->signature) + 1);
   for (int32_t k = 0; k < world->archetype_count; k++)
-    if (saved_columns(world->archetypes[k], &ids))
-      put_section(&out, &world->archetypes[k]->store, &ids);
-  put_vacant(&out, world);
-  if (to) ks_store_bits(to + CHECKSUM_AT, 8, XXH3_64bits(to + BODY_AT, out.size - BODY_AT));
-  return out.size;
+    if (saved_columns(ordered[k], &ids)) put_section(out, &ordered[k]->store, &ids);
+  put_vacant(out, world);
+}
+
+size_t ks_snapshot_size(ks_world *world) {
+  ks_sink count = {.size = BODY_AT};
+  ks_snapshot_write_body(world, &count);
+  return count.size;
+}
+
+typedef struct copier {
+  ks_sink sink;
+  unsigned char *to;
+} copier;
+
+static void copy(ks_sink *sink, const void *bytes, size_t size) {
+  memcpy(((copier *)sink)->to + sink->size, bytes, size);
+}
+
+void ks_snapshot_write(ks_world *world, unsigned char *to) {
+  copier out = {{copy, 0}, to};
+  ks_put(&out.sink, MAGIC, 4);
+  put32(&out.sink, VERSION);
+  out.sink.size = BODY_AT;
+  ks_snapshot_write_body(world, &out.sink);
+  ks_store_bits(to + CHECKSUM_AT, 8, XXH3_64bits(to + BODY_AT, out.sink.size - BODY_AT));
 }
 
 static int64_t left(const ks_snapshot *snapshot) { return snapshot->end - snapshot->at; }
@@ -110,7 +131,7 @@ static int64_t entity_at(const unsigned char *entities, int64_t index) {
 }
 
 static bool damaged(ks_error *error, const char *how) {
-  return ks_fail(error, "text is a damaged snapshot: %s", how);
+  return ks_fail(error, "is a damaged snapshot: %s", how);
 }
 
 static bool check_components(ks_snapshot *snapshot, const ks_world *world, ks_error *error) {
@@ -121,7 +142,7 @@ static bool check_components(ks_snapshot *snapshot, const ks_world *world, ks_er
     bool known = id < (uint32_t)world->component_count;
     if (!known || strcmp(theirs, world->shapes[id]->signature) != 0)
       return ks_fail(error,
-                     "text is of a world with other components: it has %.200s where this world "
+                     "is of a world with other components: it has %.200s where this world "
                      "has %.200s",
                      theirs, known ? world->shapes[id]->signature : "none");
     snapshot->at = stop + 1;
@@ -133,16 +154,20 @@ bool ks_snapshot_open(ks_snapshot *snapshot, const ks_world *world, const void *
                       ks_error *error) {
   const unsigned char *bytes = text;
   if (size < BODY_AT || memcmp(bytes, MAGIC, 4) != 0)
-    return ks_fail(error, "text is not a world's snapshot");
+    return ks_fail(error, "is not a world's snapshot");
   int64_t version = ks_load_integer(bytes + 4, KS_U32);
   if (version != VERSION)
-    return ks_fail(error, "text is a snapshot of version %" PRId64 ", and only %d can be read",
-                   version, VERSION);
+    return ks_fail(error, "is a snapshot of version %" PRId64 ", and only %d can be read", version,
+                   VERSION);
   uint64_t checksum = XXH3_64bits(bytes + BODY_AT, size - BODY_AT);
   if (checksum != (uint64_t)ks_load_integer(bytes + CHECKSUM_AT, KS_I64))
-    return ks_fail(error, "text is a damaged snapshot: its checksum is not %016" PRIx64, checksum);
+    return ks_fail(error, "is a damaged snapshot: its checksum is not %016" PRIx64, checksum);
+  return ks_snapshot_open_body(snapshot, world, bytes + BODY_AT, size - BODY_AT, error);
+}
 
-  *snapshot = (ks_snapshot){.at = bytes + BODY_AT, .end = bytes + size};
+bool ks_snapshot_open_body(ks_snapshot *snapshot, const ks_world *world, const void *body,
+                           size_t size, ks_error *error) {
+  *snapshot = (ks_snapshot){.at = body, .end = (const unsigned char *)body + size};
   if (!take32(snapshot, &snapshot->components) || !take32(snapshot, &snapshot->slots) ||
       !take32(snapshot, &snapshot->vacant) || !take32(snapshot, &snapshot->archetypes))
     return damaged(error, "it ends in its header");
@@ -197,7 +222,7 @@ bool ks_snapshot_check(ks_snapshot snapshot, const ks_world *world, unsigned cha
       return damaged(error, "its archetypes are out of order");
     if (section.rows > world->capacity)
       return ks_fail(error,
-                     "text has an archetype of %" PRIu32 " rows, and this world's capacity is "
+                     "has an archetype of %" PRIu32 " rows, and this world's capacity is "
                      "%" PRId64,
                      section.rows, world->capacity);
     if (!mark(&snapshot, section.entities, section.rows, 1, seen))

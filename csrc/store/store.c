@@ -3,6 +3,7 @@
 
 // Rows zeroed at a time: few enough to be still in the cache when they are written.
 #define STEP 1024
+#define FIRST_STEP 32
 
 // An array starts on a cache line. The spare line after it keeps the arrays of a capacity that is a
 // power of two out of each other's cache sets.
@@ -18,16 +19,9 @@ static void add_array(ks_group *group, int64_t capacity, ks_type type, bool boxe
   group->bytes += array_bytes(capacity, type);
 }
 
-static void add_fields(ks_store *store, ks_group *group, const ks_shape *shape) {
+static void add_fields(ks_group *group, const ks_shape *shape, int64_t capacity) {
   for (int32_t k = 0; k < shape->fields; k++)
-    add_array(group, store->capacity, shape->types[k], shape->form == KS_BOXED);
-  store->boxed |= shape->form == KS_BOXED;
-}
-
-static void place(ks_group *group, void *block) {
-  unsigned char *start = ks_align_to_line(block);
-  for (int32_t k = 0; k < group->count; k++)
-    group->arrays[k].data = start + group->arrays[k].offset;
+    add_array(group, capacity, shape->types[k], shape->form == KS_BOXED);
 }
 
 static void zero(const ks_group *group, int64_t first, int64_t count) {
@@ -56,35 +50,51 @@ void ks_store_init(ks_store *store, int64_t capacity, ks_array *arrays) {
 
 void ks_store_add_column(ks_store *store, const ks_shape *shape) {
   store->columns[shape->id] = (ks_column){shape, store->own.arrays + store->own.count};
-  add_fields(store, &store->own, shape);
+  add_fields(&store->own, shape, store->capacity);
+  store->boxed |= shape->form == KS_BOXED;
 }
 
-void ks_store_claim(ks_store *store, void *block) {
-  place(&store->own, block);
+void ks_store_place(ks_store *store, ks_group *group, ks_block block) {
+  group->block = block;
+  unsigned char *start = ks_align_to_line(block.memory);
+  for (int32_t k = 0; k < group->count; k++)
+    group->arrays[k].data = start + group->arrays[k].offset;
+  zero(group, 0, store->ready);
   store->entities = (int64_t *)store->own.arrays[0].data;
 }
 
+void ks_store_unplace(ks_store *store, ks_group *group) {
+  group->block = (ks_block){.serial = group->block.serial};
+  for (int32_t k = 0; k < group->count; k++) group->arrays[k].data = NULL;
+  store->limit = store->ready = 0;
+  store->entities = (int64_t *)store->own.arrays[0].data;
+}
+
+ks_group *ks_store_unplaced(ks_store *store) {
+  ks_group *group = &store->own;
+  while (group && group->block.memory) group = group->next;
+  return group;
+}
+
 void ks_store_release(ks_store *store) {
-  store->epoch++;
-  store->count = store->limit = store->ready = 0;
-  store->entities = NULL;
-  for (int32_t k = 0; k < store->own.count; k++) store->own.arrays[k].data = NULL;
+  ks_store_empty(store);
+  ks_store_unplace(store, &store->own);
 }
 
-int64_t ks_store_accessory_bytes(const ks_store *store, const ks_shape *shape) {
-  int64_t bytes = (int64_t)(sizeof(ks_group) + (shape->fields + 1) * sizeof(ks_array));
-  for (int32_t k = 0; k < shape->fields; k++)
-    bytes += array_bytes(store->capacity, shape->types[k]);
-  return bytes + array_bytes(store->capacity, KS_U8);
+size_t ks_accessory_bytes(const ks_shape *shape) {
+  return sizeof(ks_group) + (size_t)(shape->fields + 1) * sizeof(ks_array);
 }
 
-void ks_store_attach(ks_store *store, const ks_shape *shape, void *block) {
-  ks_group *group = block;
-  *group = (ks_group){.next = store->own.next, .accessory = shape, .arrays = (void *)(group + 1)};
-  add_fields(store, group, shape);
-  add_array(group, store->capacity, KS_U8, false);
-  place(group, group->arrays + group->count);
-  zero(group, 0, store->ready);
+void ks_accessory_init(ks_group *group, const ks_shape *shape, int64_t capacity) {
+  *group = (ks_group){.accessory = shape, .arrays = (void *)(group + 1)};
+  add_fields(group, shape, capacity);
+  add_array(group, capacity, KS_U8, false);
+}
+
+void ks_store_attach(ks_store *store, ks_group *group) {
+  if (!group->block.memory) store->limit = store->ready = 0;
+  store->boxed |= group->accessory->form == KS_BOXED;
+  group->next = store->own.next;
   store->own.next = group;
 }
 
@@ -100,14 +110,14 @@ void ks_store_show(ks_store *store, const ks_shape *shape) {
 }
 
 int64_t ks_store_bytes(const ks_store *store) {
-  int64_t bytes = store->entities ? store->own.bytes : 0;
-  for (const ks_group *group = store->own.next; group; group = group->next) bytes += group->bytes;
+  int64_t bytes = 0;
+  for (const ks_group *group = &store->own; group; group = group->next) bytes += group->block.bytes;
   return bytes;
 }
 
 void ks_store_prepare(ks_store *store, int64_t rows) {
   if (rows > store->ready) {
-    int64_t ready = (rows + STEP - 1) / STEP * STEP;
+    int64_t ready = rows <= FIRST_STEP ? FIRST_STEP : (rows + STEP - 1) / STEP * STEP;
     if (ready > store->capacity) ready = store->capacity;
     for (const ks_group *group = &store->own; group; group = group->next)
       zero(group, store->ready, ready - store->ready);

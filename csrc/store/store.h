@@ -33,12 +33,19 @@ typedef struct ks_shape {
 } ks_shape;
 
 typedef struct ks_array {
-  unsigned char *data; // NULL until the block is claimed
+  unsigned char *data; // NULL while its group has no block
   int64_t offset;
   ks_type type;
   uint8_t size;
   bool boxed;
 } ks_array;
+
+// Memory for a group, of any content and alignment.
+typedef struct ks_block {
+  void *memory;
+  int64_t bytes;
+  int64_t serial; // the caller's name for it, which stays when the group gives the block up
+} ks_block;
 
 // The arrays that share a block: a store's own, or one accessory's.
 typedef struct ks_group {
@@ -46,7 +53,8 @@ typedef struct ks_group {
   const ks_shape *accessory;
   ks_array *arrays;
   int32_t count;
-  int64_t bytes;
+  int64_t bytes; // the least that its block can have
+  ks_block block;
 } ks_group;
 
 typedef struct ks_column {
@@ -80,16 +88,21 @@ static inline void *ks_align_to_line(void *memory) {
 void ks_store_init(ks_store *store, int64_t capacity, ks_array *arrays);
 void ks_store_add_column(ks_store *store, const ks_shape *shape);
 
-// `block` has `store->own.bytes` bytes, of any content and alignment.
-void ks_store_claim(ks_store *store, void *block);
+// Gives a group its block, or takes it from the group of a store with no rows. No row can be
+// prepared while ks_store_unplaced finds a group without one.
+void ks_store_place(ks_store *store, ks_group *group, ks_block block);
+void ks_store_unplace(ks_store *store, ks_group *group);
+ks_group *ks_store_unplaced(ks_store *store);
 
 // Forgets the rows and the block of a store that has no accessories.
 void ks_store_release(ks_store *store);
 
-// An accessory's block holds its group too. It moves with the rows from here on, and becomes one
-// of the store's columns at ks_store_show.
-int64_t ks_store_accessory_bytes(const ks_store *store, const ks_shape *shape);
-void ks_store_attach(ks_store *store, const ks_shape *shape, void *block);
+// An accessory's group is laid out in ks_accessory_bytes of the caller's. Once attached it moves
+// with the rows, so a store that has some places it first. It becomes one of the store's columns at
+// ks_store_show.
+size_t ks_accessory_bytes(const ks_shape *shape);
+void ks_accessory_init(ks_group *group, const ks_shape *shape, int64_t capacity);
+void ks_store_attach(ks_store *store, ks_group *group);
 ks_group *ks_store_accessory(const ks_store *store, const ks_shape *shape);
 void ks_store_show(ks_store *store, const ks_shape *shape);
 

@@ -1,5 +1,5 @@
-// Entities over stores: the index from an id to its row, the archetypes by their components, and
-// moves between them. It never allocates: the caller makes room first, and then nothing can fail.
+// Entities over stores: the index from an id to its row, and the archetypes by their components.
+// Nothing in this folder allocates: the caller makes room first, and then nothing can fail.
 #ifndef KS_STORE_WORLD_H
 #define KS_STORE_WORLD_H
 
@@ -58,6 +58,16 @@ typedef struct ks_archetype {
   ks_store store;
   ks_set components; // no accessory is among them
   int32_t component_count;
+  int32_t number; // its place in the world's `archetypes`
+
+  // For rest.h.
+  bool resting;
+  struct ks_archetype *older, *newer;
+
+  // For move.h.
+  uint64_t tally; // the last that counted it
+  int64_t listed;
+  struct ks_archetype *next_listed, *target;
 } ks_archetype;
 
 typedef struct ks_slot {
@@ -73,15 +83,22 @@ typedef struct ks_world {
   int32_t live;
   int32_t component_count;
   int64_t capacity;
-  ks_archetype **archetypes; // in the order of their sets, which no history changes
-  int32_t archetype_count, archetype_room;
+  ks_archetype **archetypes; // in the order of their making
+  ks_archetype **ordered;    // the same, of which the first `ordered_count` are in walk order
+  ks_archetype **index;      // a hash table of them, of twice the room
+  int32_t archetype_count, archetype_room, ordered_count;
+
+  // For rest.h.
+  int32_t resting;
+  int64_t resting_bytes;
+  ks_archetype *oldest, *newest;
+
+  // For move.h.
+  uint64_t tallies;
+  ks_archetype *listed;
+
   const ks_shape *shapes[KS_MAX_COMPONENTS];
 } ks_world;
-
-// Which entities a query wants. Accessories are apart, because an archetype does not settle them.
-typedef struct ks_filter {
-  ks_set with, without, with_accessories, without_accessories;
-} ks_filter;
 
 static inline int32_t ks_entity_slot(int64_t entity) {
   return (int32_t)(entity & (KS_MAX_ENTITIES - 1));
@@ -135,18 +152,18 @@ ks_archetype *ks_world_archetype(const ks_world *world, const ks_set *components
 // Adds an archetype that the world lacks and has room for.
 void ks_world_insert(ks_world *world, ks_archetype *archetype);
 
-// Moves an entity with what both archetypes hold, and with its accessories, whose blocks `to` has.
-void ks_world_move(ks_world *world, ks_slot *slot, ks_archetype *to);
+// Gives the world room for that many archetypes, a power of two, in ks_world_lists_bytes of memory.
+size_t ks_world_lists_bytes(int32_t room);
+void ks_world_move_lists(ks_world *world, void *memory, int32_t room);
+
+// Walk order is that of the archetypes' sets, which no history changes. The first `sorted` of the
+// list are in it already.
+void ks_sort_archetypes(ks_archetype **list, int32_t sorted, int32_t count);
+ks_archetype *const *ks_world_ordered(ks_world *world);
+
+// The bytes of every archetype's blocks.
+int64_t ks_world_bytes(const ks_world *world);
+
 void ks_world_delete(ks_world *world, ks_slot *slot);
-
-// Whether the archetype's components fit; whether it has the columns of the accessories wanted;
-// and whether a row's accessories fit.
-bool ks_filter_archetype(const ks_filter *filter, const ks_archetype *archetype);
-bool ks_filter_chunk(const ks_filter *filter, const ks_archetype *archetype);
-bool ks_filter_row(const ks_filter *filter, const ks_slot *slot);
-
-// Counts the rows of an archetype whose accessories fit, and lists their entities unless `out` is
-// NULL.
-int64_t ks_filter_gather(const ks_filter *filter, ks_archetype *archetype, int64_t *out);
 
 #endif

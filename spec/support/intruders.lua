@@ -47,9 +47,10 @@ end
 
 local intruders = {}
 
-function intruders.world()
+-- With a large capacity, the blocks of empty archetypes change hands too.
+function intruders.world(capacity)
   return run(function()
-    local w, last = worlds.new(random(1, 3) == 1 and 2000 or 12), 0
+    local w, last = worlds.new(capacity or random(1, 3) == 1 and 2000 or 12), 0
     local saved = w:snapshot()
     local TOGGLED = { C.Enemy, C.Marked, C.Name, C.Note }
 
@@ -69,6 +70,8 @@ function intruders.world()
       function() w:set(last, TOGGLED[random(4)], true) end,
       function() w:remove(last, TOGGLED[random(4)]) end,
       function() w:deleteMany({ last }) end,
+      function() w:setMany(worlds.byChunk(w), TOGGLED[random(4)], true) end,
+      function() w:removeMany(worlds.byChunk(w), TOGGLED[random(4)]) end,
       function()
         local chunk = worlds.firstChunk(w, C.Enemy)
         if chunk then w:deleteMany(chunk:entities()) end

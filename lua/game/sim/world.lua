@@ -2,6 +2,7 @@
 -- this file gives it its name and its types.
 
 ---@alias kessrel.Entity integer
+---@alias kessrel.Entities kessrel.View|kessrel.Entity[]
 ---@alias kessrel.Component integer
 ---@alias kessrel.Term integer a component, or w:without of one
 ---@alias kessrel.Values table<kessrel.Component, any>
@@ -19,7 +20,9 @@
 ---@field spawn fun(self, values?: kessrel.Values): kessrel.Entity?, string?
 ---@field spawnMany fun(self, count: integer, values?: kessrel.Values): kessrel.Chunk?, any
 ---@field delete fun(self, e: kessrel.Entity)
----@field deleteMany fun(self, list: kessrel.View|kessrel.Entity[]): integer
+---@field deleteMany fun(self, list: kessrel.Entities): integer
+---@field setMany fun(self, list: kessrel.Entities, c: kessrel.Component, v: any): true?, string?
+---@field removeMany fun(self, list: kessrel.Entities, c: kessrel.Component): true?, string?
 ---@field alive fun(self, e: kessrel.Entity): boolean
 ---@field has fun(self, e: kessrel.Entity, c: kessrel.Component): boolean
 ---@field get fun(self, e: kessrel.Entity, c: kessrel.Component, into?: table): any

@@ -73,12 +73,17 @@ R["world:spawnMany"] = function(w) return oneOf(below(9), size()), values(w) end
 for _, name in ipairs({ "delete", "alive", "has", "get", "set", "remove" }) do
   R["world:" .. name] = function(w)
     local id = component(w)
-    return entity(w), id, name == "get" and maybe({}) or name ~= "get" and valueOf(id) or nil
+    return entity(w), id, name == "get" and maybe({}) or name == "set" and valueOf(id) or nil
   end
 end
 R["world:deleteMany"] = function(w)
   return oneOf({ entity(w), entity(w) }, pool.pick("chunk:entities"), a("list"))
 end
+R["world:setMany"] = function(w)
+  local id = component(w)
+  return R["world:deleteMany"](w), id, valueOf(id)
+end
+R["world:removeMany"] = function(w) return R["world:deleteMany"](w), component(w) end
 R["world:query"] = function(w)
   return table.unpack(listOf(below(3), function()
     local id = component(w)

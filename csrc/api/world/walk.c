@@ -2,37 +2,33 @@
 //
 // A walk is both the state and the closing value of a generic `for`, so a `break` or an error ends
 // it. A closed walk is kept for the next loop, which therefore makes no garbage.
-#include "api/world.h"
+#include "api/world/world.h"
 #include "base/xxh.h"
+#include "store/query.h"
 
 #define WALK "game.sim.walk"
+#define SEAL ((uintptr_t)UINT64_C(0x6b7377616c6b6572))
 #define MAX_CACHED_QUERIES 4096
 #define MAX_IDLE_WALKS 16
-
-// The archetypes that a filter matched when the world had `seen` of them. It never changes.
-typedef struct query {
-  ks_filter filter;
-  int32_t seen, count;
-  ks_archetype *archetypes[];
-} query;
 
 typedef enum stage { IDLE, BEFORE_CHUNKS, IN_CHUNKS, IN_ENTITIES, OVER } stage;
 
 enum { WALK_WORLD = 1, WALK_QUERY, WALK_THREAD, WALK_ENTITIES };
 
 typedef struct walk {
+  uintptr_t seal;
   ks_lua_world *owner;
   ks_filter filter;
   stage stage;
   int64_t next;
-  const query *matches; // by chunk
-  int64_t *entities;    // by entity: those that matched at the start
+  const ks_query *matches; // by chunk
+  int64_t *entities;       // by entity: those that matched at the start
   int64_t count, room;
   uint64_t restores;
 } walk;
 
 // w:without(c) is the complement of c's number, so that it allocates nothing.
-int ks_world_without(lua_State *L) {
+static int world_without(lua_State *L) {
   const ks_shape *shape = ks_arg_component(L, 2, &ks_world_self(L)->world);
   if (lua_gettop(L) > 2) ks_arg_fail(L, 3, "without takes one component: call it for each");
   lua_pushinteger(L, ~(lua_Integer)shape->id);
@@ -58,57 +54,42 @@ static void arg_filter(lua_State *L, const ks_world *world, bool by_chunk, ks_fi
   }
 }
 
-// Lists the matching archetypes unless `out` is NULL, and returns how many there are.
-static int32_t match(const ks_world *world, const ks_filter *filter, ks_archetype **out) {
-  int32_t count = 0;
-  for (int32_t k = 0; k < world->archetype_count; k++) {
-    if (!ks_filter_archetype(filter, world->archetypes[k])) continue;
-    if (out) out[count] = world->archetypes[k];
-    count++;
-  }
-  return count;
-}
-
 // Pushes the filter's query, up to date. The world is at `owner`.
-static const query *push_query(lua_State *L, int owner, const ks_filter *filter) {
+static const ks_query *push_query(lua_State *L, int owner, const ks_filter *filter) {
   ks_lua_world *self = lua_touserdata(L, owner);
   const ks_world *world = &self->world;
   lua_Integer key = (lua_Integer)XXH3_64bits(filter, sizeof *filter);
   for (int top = lua_gettop(L);; lua_settop(L, top)) {
     lua_getiuservalue(L, owner, KS_QUERIES);
     lua_rawgeti(L, -1, key);
-    const query *found = lua_touserdata(L, -1);
-    if (found && found->seen == world->archetype_count &&
-        memcmp(&found->filter, filter, sizeof *filter) == 0) {
-      lua_remove(L, -2);
-      return found;
-    }
+    ks_query *found = lua_touserdata(L, -1);
     if (!found && self->queries++ >= MAX_CACHED_QUERIES) {
       lua_newtable(L);
       lua_setiuservalue(L, owner, KS_QUERIES);
       self->queries = 0;
       continue;
     }
-    int32_t seen = world->archetype_count, count = match(world, filter, NULL);
-    query *made = lua_newuserdatauv(L, sizeof *made + (size_t)count * sizeof(void *), 0);
-    if (seen != world->archetype_count) continue;
-    *made = (query){*filter, seen, count};
-    match(world, filter, made->archetypes);
+    ks_query fresh = {.filter = *filter};
+    if (!found || memcmp(&found->filter, filter, sizeof *filter) != 0) found = &fresh;
+    int32_t room = ks_query_room(found, world);
+    if (found != &fresh && room <= found->room) {
+      ks_query_update(found, world);
+      lua_remove(L, -2);
+      return found;
+    }
+    // A finaliser may add to the old query meanwhile, but only within its smaller room.
+    room += found->count;
+    ks_query *made = lua_newuserdatauv(L, sizeof *made + (size_t)room * sizeof(void *), 0);
+    memcpy(made, found, sizeof *made + (size_t)found->count * sizeof(void *));
+    made->room = room;
     lua_rawseti(L, top + 1, key);
   }
 }
 
-static int64_t gather(const query *matches, int64_t *out) {
-  int64_t count = 0;
-  for (int32_t k = 0; k < matches->count; k++)
-    count += ks_filter_gather(&matches->filter, matches->archetypes[k], out ? out + count : NULL);
-  return count;
-}
-
-int ks_world_count(lua_State *L) {
+static int world_count(lua_State *L) {
   ks_filter filter;
   arg_filter(L, &ks_world_self(L)->world, false, &filter);
-  lua_pushinteger(L, gather(push_query(L, 1, &filter), NULL));
+  lua_pushinteger(L, ks_query_gather(push_query(L, 1, &filter), NULL));
   return 1;
 }
 
@@ -158,7 +139,7 @@ static walk *push_walk(lua_State *L, ks_lua_world *owner) {
     return lua_touserdata(L, -1);
   }
   walk *made = lua_newuserdatauv(L, sizeof *made, WALK_ENTITIES);
-  *made = (walk){.owner = owner};
+  *made = (walk){.seal = (uintptr_t)made ^ SEAL, .owner = owner};
   luaL_setmetatable(L, WALK);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, WALK_WORLD);
@@ -171,7 +152,7 @@ static walk *push_walk(lua_State *L, ks_lua_world *owner) {
 }
 
 static int walk_close(lua_State *L) {
-  walk *self = ks_is_self(L, 1);
+  walk *self = ks_sealed_self(L, sizeof *self, SEAL);
   if (!self || self->stage == IDLE) return 0;
   finish(L, 1, self);
   if (self->owner->idle_walks == MAX_IDLE_WALKS) return 0;
@@ -189,9 +170,7 @@ static int next_entity(lua_State *L, walk *self) {
     ks_raise(L, "the world was restored during this walk by entity: start another");
   while (self->next < self->count) {
     int64_t entity = self->entities[self->next++];
-    const ks_slot *slot = ks_world_find(&self->owner->world, entity);
-    if (slot && ks_filter_archetype(&self->filter, slot->archetype) &&
-        ks_filter_row(&self->filter, slot)) {
+    if (ks_filter_entity(&self->filter, &self->owner->world, entity)) {
       lua_pushinteger(L, entity);
       return 1;
     }
@@ -199,33 +178,32 @@ static int next_entity(lua_State *L, walk *self) {
   return 0;
 }
 
-static int next_chunk(lua_State *L, walk *self) {
+// The world is locked from the first step, so a query that is never walked locks nothing.
+static bool lock(lua_State *L, walk *self) {
   lua_getiuservalue(L, 1, WALK_WORLD);
-  int owner = lua_gettop(L);
-  // The world is locked from the first step, so a query that is never walked locks nothing.
-  if (self->stage == BEFORE_CHUNKS) {
-    ks_filter filter = self->filter;
-    const query *matches = push_query(L, owner, &filter);
-    if (self->stage != BEFORE_CHUNKS) return 0;
-    lua_setiuservalue(L, 1, WALK_QUERY);
-    lua_pushthread(L);
-    lua_setiuservalue(L, 1, WALK_THREAD);
-    self->matches = matches;
-    self->stage = IN_CHUNKS;
-    self->owner->open_walks++;
-  }
-  while (self->next < self->matches->count) {
-    const ks_archetype *archetype = self->matches->archetypes[self->next++];
-    if (archetype->store.count > 0 && ks_filter_chunk(&self->filter, archetype)) {
-      ks_push_chunk(L, owner, archetype, archetype->store.epoch);
-      return 1;
-    }
-  }
-  return 0;
+  ks_filter filter = self->filter;
+  const ks_query *matches = push_query(L, lua_gettop(L), &filter);
+  if (self->stage != BEFORE_CHUNKS) return false;
+  lua_setiuservalue(L, 1, WALK_QUERY);
+  lua_pushthread(L);
+  lua_setiuservalue(L, 1, WALK_THREAD);
+  self->matches = matches;
+  self->stage = IN_CHUNKS;
+  self->owner->open_walks++;
+  return true;
+}
+
+static int next_chunk(lua_State *L, walk *self) {
+  if (self->stage == BEFORE_CHUNKS && !lock(L, self)) return 0;
+  ks_archetype *archetype = ks_query_next(self->matches, &self->next);
+  if (!archetype) return 0;
+  lua_getiuservalue(L, 1, WALK_WORLD);
+  ks_push_chunk(L, lua_gettop(L), archetype, archetype->store.epoch);
+  return 1;
 }
 
 static int walk_next(lua_State *L) {
-  walk *self = ks_is_self(L, 1);
+  walk *self = ks_sealed_self(L, sizeof *self, SEAL);
   if (!self)
     ks_raise(L, "a walk needs all the results of w:query or w:each: make that call in the `for` "
                 "itself, where it costs little");
@@ -249,24 +227,24 @@ static int start(lua_State *L, walk *self, const ks_filter *filter, stage first)
   return 4;
 }
 
-int ks_world_query(lua_State *L) {
+static int world_query(lua_State *L) {
   ks_lua_world *owner = ks_world_self(L);
   ks_filter filter;
   arg_filter(L, &owner->world, true, &filter);
   return start(L, push_walk(L, owner), &filter, BEFORE_CHUNKS);
 }
 
-int ks_world_each(lua_State *L) {
+static int world_each(lua_State *L) {
   ks_lua_world *owner = ks_world_self(L);
   ks_filter filter;
   arg_filter(L, &owner->world, false, &filter);
   walk *self = push_walk(L, owner);
   int index = lua_gettop(L);
   for (;; lua_settop(L, index)) {
-    const query *matches = push_query(L, 1, &filter);
-    int64_t count = gather(matches, NULL);
+    const ks_query *matches = push_query(L, 1, &filter);
+    int64_t count = ks_query_gather(matches, NULL);
     if (count <= self->room) {
-      self->count = gather(matches, self->entities);
+      self->count = ks_query_gather(matches, self->entities);
       break;
     }
     int64_t room = count + count / 2;
@@ -284,3 +262,9 @@ void ks_define_walk(lua_State *L) {
       {"__close", walk_close}, {"next", walk_next}, {NULL, NULL}};
   ks_define_class(L, WALK, metamethods, NULL);
 }
+
+const luaL_Reg ks_walk_methods[] = {{"query", world_query},
+                                    {"each", world_each},
+                                    {"count", world_count},
+                                    {"without", world_without},
+                                    {NULL, NULL}};

@@ -1,5 +1,8 @@
-// A world's calls on entities: deleting, reading, and setting or removing components.
-#include "api/world.h"
+// A world's calls on one entity: deleting, reading, and setting or removing components.
+#include "api/world/world.h"
+#include "store/move.h"
+
+#define ONE_COMPONENT "it takes one component, so call it for each"
 
 static _Noreturn void refuse_entity(lua_State *L) {
   lua_Integer entity;
@@ -15,90 +18,40 @@ KS_INLINE ks_slot *arg_entity(lua_State *L, const ks_world *world) {
   return slot;
 }
 
-static inline void delete_entity(lua_State *L, ks_world *world, ks_slot *slot) {
-  const ks_store *store = &slot->archetype->store;
-  if (store->boxed) ks_unbox_rows(L, 1, store, slot->row, 1);
-  ks_world_delete(world, slot);
+// Only a second live entity is refused, so that `w:delete(next(set))` passes.
+KS_INLINE void arg_no_second(lua_State *L, const ks_world *world, const char *advice) {
+  lua_Integer entity;
+  if (lua_gettop(L) > 2 && ks_to_integer(L, 3, &entity) && ks_world_find(world, entity))
+    ks_arg_no_more(L, 3, advice);
 }
 
-int ks_world_delete_one(lua_State *L) {
+static int world_delete(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   ks_slot *slot = arg_entity(L, &self->world);
+  arg_no_second(L, &self->world, "it takes one entity, and w:deleteMany a list");
   ks_check_no_walk(L, self, "delete");
-  delete_entity(L, &self->world, slot);
+  ks_delete_entity(L, &self->world, slot);
   return 0;
 }
 
-static ks_span push_ids(lua_State *L, int64_t count) {
-  if (count > KS_MAX_BYTES / 8)
-    ks_arg_fail(L, 2, "list can hold at most %I entities", (lua_Integer)(KS_MAX_BYTES / 8));
-  return (ks_span){lua_newuserdatauv(L, (size_t)count * 8, 0), 8, count, KS_I64};
-}
-
-// The ids of argument 2, in memory that deleting does not change.
-static ks_span arg_ids(lua_State *L) {
-  if (lua_istable(L, 2)) {
-    ks_span ids = push_ids(L, (int64_t)lua_rawlen(L, 2));
-    for (lua_Integer k = 0, entity; k < ids.count; k++) {
-      lua_rawgeti(L, 2, k + 1);
-      if (!ks_to_integer(L, -1, &entity))
-        ks_arg_fail(L, 2, "list[%I] must be an entity, got %s", k + 1, ks_describe(L, -1));
-      ks_store_integer(ks_span_at(&ids, k), KS_I64, entity);
-      lua_pop(L, 1);
-    }
-    return ids;
-  }
-  const ks_view *view = luaL_testudata(L, 2, KS_VIEW);
-  if (!view) ks_arg_refuse(L, 2, "list", "an array of entities, or a kernel.list or a view of i64");
-  if (view->span.type != KS_I64)
-    ks_arg_fail(L, 2, "list must be of i64, to hold entities, but is of %s",
-                ks_type_name(view->span.type));
-  if (!view->lease) return view->span;
-  for (ks_span ids = {0};; ids = push_ids(L, view->span.count)) { // a column, perhaps of this world
-    if (ks_arg_view(L, 2, "list")->span.count == ids.count) {
-      if (ids.count) memcpy(ids.data, view->span.data, (size_t)ids.count * 8);
-      return ids;
-    }
-    lua_settop(L, 2);
-  }
-}
-
-int ks_world_delete_many(lua_State *L) {
-  ks_lua_world *self = ks_world_self(L);
-  ks_world *world = &self->world;
-  ks_span ids = arg_ids(L);
-  ks_check_no_walk(L, self, "delete");
-  for (int64_t k = 0; k < ids.count; k++) {
-    lua_Integer entity = ks_load_integer(ks_span_at(&ids, k), KS_I64);
-    if (!ks_world_find(world, entity))
-      ks_arg_fail(L, 2, "list[%I] is entity %I, which is not alive",
-                  (lua_Integer)k + lua_istable(L, 2), entity);
-  }
-  int32_t before = world->live;
-  for (int64_t k = 0; k < ids.count; k++) {
-    ks_slot *slot = ks_world_find(world, ks_load_integer(ks_span_at(&ids, k), KS_I64));
-    if (slot) delete_entity(L, world, slot);
-  }
-  lua_pushinteger(L, before - world->live);
-  return 1;
-}
-
-int ks_world_alive(lua_State *L) {
+static int world_alive(lua_State *L) {
   const ks_world *world = &ks_world_self(L)->world;
   lua_Integer entity;
   if (!ks_to_integer(L, 2, &entity)) refuse_entity(L);
+  arg_no_second(L, world, "it takes one entity, so call it for each");
   lua_pushboolean(L, ks_world_find(world, entity) != NULL);
   return 1;
 }
 
-int ks_world_has(lua_State *L) {
+static int world_has(lua_State *L) {
   const ks_world *world = &ks_world_self(L)->world;
   const ks_slot *slot = arg_entity(L, world);
+  ks_arg_no_more(L, 4, ONE_COMPONENT);
   lua_pushboolean(L, ks_slot_column(slot, ks_arg_component(L, 3, world)->id) != NULL);
   return 1;
 }
 
-int ks_world_get(lua_State *L) {
+static int world_get(lua_State *L) {
   const ks_world *world = &ks_world_self(L)->world;
   const ks_slot *slot = arg_entity(L, world);
   const ks_column *column = ks_slot_column(slot, ks_arg_component(L, 3, world)->id);
@@ -111,18 +64,7 @@ int ks_world_get(lua_State *L) {
   return 1;
 }
 
-// An accessory of the entity for which `to` has no block yet, or NULL.
-static const ks_shape *unplaced_accessory(const ks_slot *slot, const ks_archetype *to) {
-  for (const ks_group *group = slot->archetype->store.own.next; group; group = group->next)
-    if (ks_slot_column(slot, group->accessory->id) &&
-        !ks_store_accessory(&to->store, group->accessory))
-      return group->accessory;
-  return NULL;
-}
-
-// Lets go of the Lua values that will not move with the entity: that of the component which it
-// loses, and those of accessories whose presence a kernel has cleared.
-static void unbox_left_behind(lua_State *L, const ks_slot *slot, const ks_shape *changed) {
+void ks_unbox_left_behind(lua_State *L, const ks_slot *slot, const ks_shape *changed) {
   const ks_store *store = &slot->archetype->store;
   if (store->columns[changed->id].shape)
     ks_clear_cells(L, 1, &store->columns[changed->id], slot->row);
@@ -137,22 +79,24 @@ typedef enum progress { MOVED, MADE_ROOM, FULL } progress;
 static progress try_move(lua_State *L, ks_lua_world *self, ks_slot *slot, const ks_shape *shape) {
   ks_world *world = &self->world;
   ks_check_no_walk(L, self, "move an entity to another archetype");
-  ks_set components = slot->archetype->components;
+  ks_archetype *from = slot->archetype;
+  ks_set components = from->components;
   ks_set_flip(&components, shape->id);
   ks_archetype *to = ks_world_archetype(world, &components);
-  const ks_shape *unplaced;
+  const ks_shape *lacking;
   if (!to) {
-    ks_make_archetype(L, world, &components);
+    ks_make_archetype(L, self, &components);
   } else if (to->store.count == world->capacity) {
     ks_push_full(L, world, &components);
     return FULL;
   } else if (to->store.count >= to->store.limit) {
-    ks_make_rows(L, to, to->store.count + 1);
-  } else if ((unplaced = unplaced_accessory(slot, to))) {
-    ks_make_accessory(L, to, unplaced);
+    ks_make_rows(L, self, to, to->store.count + 1);
+  } else if ((lacking = ks_move_lacks(from, slot, to))) {
+    ks_make_accessory(L, self, to, lacking);
   } else {
-    if (slot->archetype->store.boxed) unbox_left_behind(L, slot, shape);
-    ks_world_move(world, slot, to);
+    if (from->store.boxed) ks_unbox_left_behind(L, slot, shape);
+    ks_move_one(world, slot, to);
+    ks_rest_if_empty(L, world, from);
     return MOVED;
   }
   return MADE_ROOM;
@@ -179,15 +123,16 @@ static int set_any(lua_State *L) {
     } else if (ks_store_accessory(store, shape)) {
       ks_store_show(store, shape);
     } else {
-      ks_make_accessory(L, slot->archetype, shape);
+      ks_make_accessory(L, self, slot->archetype, shape);
     }
   }
 }
 
 // A number for a column that the archetype has runs no Lua and needs no room.
-int ks_world_set(lua_State *L) {
+static int world_set(lua_State *L) {
   const ks_world *world = &ks_world_check_self(L)->world;
   const ks_shape *shape = ks_arg_component(L, 3, world);
+  if (lua_gettop(L) > 5) ks_arg_no_more(L, 5, ONE_COMPONENT);
   if (shape->form != KS_SCALAR) return set_any(L);
   const ks_slot *slot = arg_entity(L, world);
   const ks_column *column = &slot->archetype->store.columns[shape->id];
@@ -198,9 +143,10 @@ int ks_world_set(lua_State *L) {
   return 1;
 }
 
-int ks_world_remove(lua_State *L) {
+static int world_remove(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   const ks_shape *shape = ks_arg_component(L, 3, &self->world);
+  ks_arg_no_more(L, 4, ONE_COMPONENT);
   for (progress step = MADE_ROOM; step != MOVED;) {
     ks_slot *slot = arg_entity(L, &self->world);
     const ks_column *column = &slot->archetype->store.columns[shape->id];
@@ -216,3 +162,11 @@ int ks_world_remove(lua_State *L) {
   lua_pushboolean(L, true);
   return 1;
 }
+
+const luaL_Reg ks_entity_methods[] = {{"delete", world_delete},
+                                      {"set", world_set},
+                                      {"remove", world_remove},
+                                      {"get", world_get},
+                                      {"has", world_has},
+                                      {"alive", world_alive},
+                                      {NULL, NULL}};

@@ -1,7 +1,7 @@
 // Spawning. In general a spawn's table is converted aside, and written once there is room for it.
 // Calls into Lua are most of the time, so a run of like spawns is read with the fewest of them,
 // straight into its rows.
-#include "api/world.h"
+#include "api/world/world.h"
 
 // The components and fields that one spawn can name.
 #define MAX_WORDS 1024
@@ -93,13 +93,13 @@ static ks_archetype *room_to_spawn(lua_State *L, ks_lua_world *self, const stage
       lua_pushfstring(L, "the world is full: it can hold %d entities", KS_MAX_ENTITIES);
       return NULL;
     } else if (!archetype) {
-      ks_make_archetype(L, world, &values->components);
+      ks_make_archetype(L, self, &values->components);
     } else if (rows > archetype->store.limit) {
-      ks_make_rows(L, archetype, rows);
+      ks_make_rows(L, self, archetype, rows);
     } else if (slots > world->slot_room) {
-      ks_make_slots(L, world, slots);
+      ks_make_slots(L, self, slots);
     } else if (values->accessories && (missing = missing_accessory(world, values, archetype))) {
-      ks_make_accessory(L, archetype, missing);
+      ks_make_accessory(L, self, archetype, missing);
     } else {
       if (values->boxes) ks_boxes_reserve(L, 1, values->boxes * count);
       return archetype;
@@ -188,6 +188,7 @@ static void find_keys(lua_State *L, ks_lua_world *self, const ks_set *components
 static int spawn_staged(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   ks_world *world = &self->world;
+  ks_arg_no_more(L, 3, "for several entities call w:spawnMany(count, values)");
   staged values;
   stage(L, 2, world, &values);
   if (self->wary == 0) find_keys(L, self, &values.components);
@@ -228,7 +229,7 @@ void ks_push_spawn(lua_State *L) {
   lua_pushcclosure(L, spawn, UPVALUES);
 }
 
-int ks_world_spawn_many(lua_State *L) {
+static int world_spawn_many(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   int64_t count = ks_arg_integer(L, 2, "count", 0, KS_MAX_ENTITIES);
   staged values;
@@ -249,3 +250,5 @@ int ks_world_spawn_many(lua_State *L) {
   }
   return 2;
 }
+
+const luaL_Reg ks_spawn_methods[] = {{"spawnMany", world_spawn_many}, {NULL, NULL}};

@@ -1,8 +1,5 @@
-// game.sim.world: making a world, registering its components, and its snapshots.
-#include "api/world.h"
-
-#include "api/core.h"
-#include "store/snapshot.h"
+// game.sim.world: making a world, and registering its components.
+#include "api/world/world.h"
 
 #define DEFAULT_CAPACITY 4096
 
@@ -56,62 +53,13 @@ static int world_component(lua_State *L) { return define(L, false); }
 static int world_accessory(lua_State *L) { return define(L, true); }
 
 static int world_bytes(lua_State *L) {
-  const ks_world *world = &ks_world_self(L)->world;
-  int64_t bytes = 0;
-  for (int32_t k = 0; k < world->archetype_count; k++)
-    bytes += ks_store_bytes(&world->archetypes[k]->store);
-  lua_pushinteger(L, bytes);
+  lua_pushinteger(L, ks_world_bytes(&ks_world_self(L)->world));
   return 1;
 }
 
-static int world_snapshot(lua_State *L) {
-  const ks_world *world = &ks_world_self(L)->world;
-  luaL_Buffer text;
-  luaL_buffinit(L, &text);
-  size_t size = ks_snapshot_write(world, NULL), room;
-  char *bytes;
-  do { // a finaliser may add to the world while the room is made
-    room = size;
-    bytes = luaL_prepbuffsize(&text, room);
-    size = ks_snapshot_write(world, NULL);
-  } while (size > room);
-  luaL_pushresultsize(&text, ks_snapshot_write(world, (unsigned char *)bytes));
-  return 1;
-}
-
-// None of this room shows to a script, so running out of memory here changes nothing.
-static void make_room(lua_State *L, ks_world *world, ks_snapshot snapshot) {
-  ks_make_slots(L, world, snapshot.slots);
-  ks_section section;
-  for (uint32_t k = 0; k < snapshot.archetypes; k++) {
-    ks_snapshot_section(&snapshot, world, &section);
-    ks_archetype *archetype = ks_make_archetype(L, world, &section.components);
-    if (section.rows > 0) ks_make_rows(L, archetype, 1);
-    KS_EACH_MEMBER(id, &section.accessories) { ks_make_accessory(L, archetype, world->shapes[id]); }
-  }
-}
-
-static int world_restore(lua_State *L) {
-  ks_lua_world *self = ks_world_self(L);
-  ks_world *world = &self->world;
-  size_t size;
-  const char *text = ks_arg_string(L, 2, "text", &size);
-  ks_check_no_walk(L, self, "restore");
-  ks_snapshot snapshot;
-  ks_error error;
-  if (!ks_snapshot_open(&snapshot, world, text, size, &error) ||
-      !ks_snapshot_check(snapshot, world, lua_newuserdatauv(L, snapshot.slots, 0), &error))
-    ks_arg_fail(L, 2, "%s", error.text);
-  make_room(L, world, snapshot);
-  ks_check_no_walk(L, self, "restore");
-
-  for (int32_t k = 0; k < world->archetype_count; k++) {
-    const ks_store *store = &world->archetypes[k]->store;
-    if (store->boxed) ks_unbox_rows(L, 1, store, 0, store->count);
-  }
-  ks_snapshot_apply(snapshot, world);
-  self->restores++;
-  return 0;
+ks_lua_world *ks_push_world_of(lua_State *L, int index) {
+  if (!ks_push_upvalue_of(L, index, "bytes", world_bytes)) return NULL;
+  return lua_touserdata(L, -1);
 }
 
 static int64_t arg_capacity(lua_State *L) {
@@ -131,24 +79,13 @@ static int64_t arg_capacity(lua_State *L) {
 }
 
 static int world_new(lua_State *L) {
-  static const luaL_Reg methods[] = {{"delete", ks_world_delete_one},
-                                     {"set", ks_world_set},
-                                     {"remove", ks_world_remove},
-                                     {"get", ks_world_get},
-                                     {"has", ks_world_has},
-                                     {"alive", ks_world_alive},
-                                     {"spawnMany", ks_world_spawn_many},
-                                     {"deleteMany", ks_world_delete_many},
-                                     {"query", ks_world_query},
-                                     {"each", ks_world_each},
-                                     {"count", ks_world_count},
-                                     {"without", ks_world_without},
-                                     {"component", world_component},
-                                     {"accessory", world_accessory},
-                                     {"bytes", world_bytes},
-                                     {"snapshot", world_snapshot},
-                                     {"restore", world_restore},
-                                     {NULL, NULL}};
+  static const luaL_Reg own[] = {{"component", world_component},
+                                 {"accessory", world_accessory},
+                                 {"bytes", world_bytes},
+                                 {NULL, NULL}};
+  static const luaL_Reg *const methods[] = {ks_entity_methods,   ks_walk_methods,
+                                            ks_spawn_methods,    ks_many_methods,
+                                            ks_snapshot_methods, own};
   int64_t capacity = arg_capacity(L);
   lua_settop(L, 0);
   ks_lua_world *self = lua_newuserdatauv(L, sizeof *self, KS_IDLE_WALKS);
@@ -159,9 +96,9 @@ static int world_new(lua_State *L) {
   lua_setiuservalue(L, 1, KS_BOXES);
   for (int table = KS_KEPT; table <= KS_IDLE_WALKS; table++) {
     lua_newtable(L);
-    if (table == KS_WALKS) {
+    if (table == KS_BLOCKS || table == KS_WALKS) {
       lua_createtable(L, 0, 1);
-      lua_pushliteral(L, "k");
+      lua_pushstring(L, table == KS_WALKS ? "k" : "v");
       lua_setfield(L, -2, "__mode");
       lua_setmetatable(L, -2);
     }
@@ -171,8 +108,10 @@ static int world_new(lua_State *L) {
   ks_keep(L, 1, self);
 
   lua_createtable(L, 0, 64); // sparse, so that a method is found at the first probe
-  lua_pushvalue(L, 1);
-  luaL_setfuncs(L, methods, 1);
+  for (size_t k = 0; k < sizeof methods / sizeof(void *); k++) {
+    lua_pushvalue(L, 1);
+    luaL_setfuncs(L, methods[k], 1);
+  }
   ks_push_spawn(L);
   lua_setfield(L, -2, "spawn");
   self->methods = lua_topointer(L, -1);
