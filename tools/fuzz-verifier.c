@@ -222,7 +222,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   unsigned char *text = memcpy(malloc(size), roomy, size);
   free(roomy);
 
-  ks_vm_job job;
+  ks_vm_job job = {0};
   ks_error error;
   if (ks_vm_load(&job.program, text, size, &error) && ends(&job.program, input.shaped)) {
     run(&job, &input, KS_ISA_PORTABLE);

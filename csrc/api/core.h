@@ -32,8 +32,9 @@ typedef struct ks_runtime {
   ks_workers *workers; // NULL for one thread
   struct ks_vm_machine *machine;
   ks_isa isa;
-  bool plain;  // kernels run as Lua loops
-  bool closed; // the state is closing, and a user's finaliser must start no threads
+  bool plain;     // kernels run as Lua loops
+  bool profiling; // each run of a kernel is reported
+  bool closed;    // the state is closing, and a user's finaliser must start no threads
 } ks_runtime;
 
 ks_runtime *ks_get_runtime(lua_State *L);

@@ -10,7 +10,7 @@
 enum { KERNELS = 1, COMPILE, LOOP, FAIL, SAY, PROGRAMS, RUNTIME };
 
 // A finaliser that runs during a compile can change what was compiled for, but hardly every time.
-#define MAX_COMPILES 4
+#define MAX_ATTEMPTS 6
 
 // Leaves the first of the kernel's programs that binds above the arguments, and moves it to the
 // front of their list, which is the kernel's array part.
@@ -56,7 +56,7 @@ static int list_sayings(lua_State *L) {
   return 3;
 }
 
-// Hands over what the program on top of the stack said, and raises its fault if it had one.
+// Hands over what the program on top of the stack said. If it failed, pushes the message.
 static void report(lua_State *L, ks_vm_outcome outcome, ks_vm_sayings *said) {
 #define STATUS_NAME(NAME, meaning) #NAME,
   static const char *const statuses[] = {KS_VM_STATUSES(STATUS_NAME)};
@@ -72,9 +72,9 @@ static void report(lua_State *L, ks_vm_outcome outcome, ks_vm_sayings *said) {
     lua_call(L, 4, 1);
   else
     lua_settop(L, program);
+  lua_settop(L, program + 1);
   if (outcome.status == KS_VM_DONE) return;
 
-  lua_settop(L, program + 1);
   lua_pushvalue(L, lua_upvalueindex(FAIL));
   lua_getiuservalue(L, program, 2);
   lua_pushstring(L, statuses[outcome.status]);
@@ -82,8 +82,27 @@ static void report(lua_State *L, ks_vm_outcome outcome, ks_vm_sayings *said) {
   lua_pushinteger(L, outcome.second);
   lua_pushinteger(L, outcome.index);
   lua_pushvalue(L, program + 1);
-  lua_call(L, 6, 1);
-  lua_error(L);
+  lua_pushvalue(L, 1);
+  lua_pushvalue(L, program);
+  lua_call(L, 8, 1);
+}
+
+// Runs the program that is bound, which lies above the `top` arguments. A fault's message is left
+// on top of the stack.
+static ks_vm_status run_program(lua_State *L, int top, ks_runtime *runtime, ks_program *program,
+                                int64_t first, int64_t count) {
+  ks_vm_sayings said = {0};
+  ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain,
+                           &said};
+  ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, &setting);
+  if (runtime->closed) ks_vm_release(&runtime->machine);
+  if (outcome.status != KS_VM_DONE || said.records) {
+    lua_settop(L, top + 1);
+    report(L, outcome, &said);
+  } else if (setting.judge_only) {
+    call_with_arguments(L, LOOP, top);
+  }
+  return outcome.status;
 }
 
 static int kernel_run(lua_State *L) {
@@ -96,29 +115,28 @@ static int kernel_run(lua_State *L) {
 
   int top = lua_gettop(L);
   ks_runtime *runtime = lua_touserdata(L, lua_upvalueindex(RUNTIME));
-  ks_program *program;
-  for (int compiles = 0; !(program = bind_any(L, top, runtime)); compiles++) {
-    if (compiles == MAX_COMPILES) ks_raise(L, "the kernel's values keep changing as it compiles");
-    call_with_arguments(L, COMPILE, top);
+  double began = runtime->profiling ? ks_profile_now() : 0;
+  ks_vm_status status;
+  int compiles = 0;
+  for (int attempts = 0;; attempts++) {
+    ks_program *program = bind_any(L, top, runtime);
+    if (program) {
+      status = run_program(L, top, runtime, program, first, count);
+      if (status != KS_VM_DEPENDENT || !lua_isnil(L, -1)) break;
+      lua_settop(L, top);
+    }
+    if (attempts == MAX_ATTEMPTS) ks_raise(L, "the kernel's values keep changing as it compiles");
+    if (!program) call_with_arguments(L, COMPILE, top);
+    compiles += !program;
   }
-
-  ks_vm_sayings said = {0};
-  ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain,
-                           &said};
-  ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, &setting);
-  if (runtime->closed) ks_vm_release(&runtime->machine);
-
-  if (outcome.status != KS_VM_DONE || said.records) {
-    lua_settop(L, top + 1);
-    report(L, outcome, &said);
-  }
-  if (setting.judge_only) call_with_arguments(L, LOOP, top);
-  return 0;
+  if (began != 0) ks_profile_note(L, count, began, compiles);
+  return status == KS_VM_DONE ? 0 : lua_error(L);
 }
 
 // runner(metatable, compile, loop, fail, say) gives the method `run`. The first two functions take
 // its arguments. say(notes, instructions, bits, indices) takes what a run said, if anything, and
-// fail(notes, status, first, second, index, the result of say) words an outcome.
+// fail(notes, status, first, second, index, the result of say, k, program) words an outcome. For
+// DEPENDENT it may give nil instead, having dropped the program, and the run starts again.
 static int kernel_runner(lua_State *L) {
   lua_settop(L, SAY);
   luaL_getmetatable(L, KS_PROGRAM);
@@ -185,14 +203,10 @@ static int kernel_mode(lua_State *L) {
 
 void ks_open_kernel(lua_State *L) {
   static const luaL_Reg no_metamethods[] = {{NULL, NULL}};
-  static const luaL_Reg functions[] = {{"runner", kernel_runner},
-                                       {"load", ks_program_load},
-                                       {"notes", kernel_notes},
-                                       {"inspect", kernel_inspect},
-                                       {"setThreads", kernel_set_threads},
-                                       {"setMode", kernel_set_mode},
-                                       {"mode", kernel_mode},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"runner", kernel_runner},   {"load", ks_program_load},          {"notes", kernel_notes},
+      {"inspect", kernel_inspect}, {"setThreads", kernel_set_threads}, {"setMode", kernel_set_mode},
+      {"mode", kernel_mode},       {"setProfiler", ks_profile_set},    {NULL, NULL}};
   ks_push_metatable(L, KS_PROGRAM, no_metamethods);
   lua_pop(L, 1);
   luaL_newlib(L, functions);

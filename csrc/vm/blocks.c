@@ -130,7 +130,7 @@ int64_t ks_vm_run_blocks(ks_vm_worker *worker, int64_t base, int64_t end, ks_isa
   const ks_vm_job *job = worker->job;
   worker->outcome.status = KS_VM_DONE;
   worker->alone = alone;
-  worker->direct = alone && job->program.effects_once && !job->effects_meet;
+  worker->direct = alone && ks_vm_may_be_direct(job);
   if (job->program.effects_loop) return run_with_undo(worker, base, end, isa);
   for (; base < end && worker->outcome.status == KS_VM_DONE; base += KS_VM_LANES) {
     if (!alone && worker->log.count >= FULL_LOG) break;

@@ -132,6 +132,7 @@ static void survey(ks_vm_program *program, uint32_t pc, bool in_loop, bool *used
   int64_t cost = in_body ? (int64_t)op_costs[at->op] * (in_loop ? GUESSED_TRIPS : 1) : 0;
   program->cost += cost;
   program->says |= at->op == KS_OP_SAY;
+  program->defers_late |= at->op == KS_OP_NARROW && program->has_effects;
   program->updates |= at->op == KS_OP_STOREADD || at->op == KS_OP_STORESUB;
   if (walk && at->operand[walk - kinds] >= program->walks)
     program->walks = at->operand[walk - kinds] + 1U;

@@ -36,6 +36,7 @@ typedef struct ks_vm_program {
   bool has_effects, says;
   bool effects_once; // the body has an effect through each access at most once a block
   bool effects_loop; // some effect is in a loop
+  bool defers_late;  // a NARROW follows an effect
   bool updates;      // it has a STOREADD or a STORESUB
 } ks_vm_program;
 

@@ -197,8 +197,7 @@ static ks_vm_outcome run_shared(const ks_vm_job *job, int64_t first, int64_t end
 // Threads must log effects that one thread could apply at once, so those need other work to share.
 static bool is_worth_sharing(const ks_vm_job *job, int64_t count) {
   const ks_vm_program *program = &job->program;
-  if (program->effects_once && !job->effects_meet && program->cost < 3 * program->effect_cost)
-    return false;
+  if (ks_vm_may_be_direct(job) && program->cost < 3 * program->effect_cost) return false;
   return count / KS_VM_LANES * program->cost >= LEAST_SHARED_WORK;
 }
 

@@ -45,7 +45,7 @@ typedef struct ks_vm_worker {
   int width;       // the lanes that the block started with
   bool ready;      // it has run this run's prologue
   bool alone;      // all lower indices have had their effects, and no other thread is at work
-  bool direct;     // and no two instructions have effects on one element
+  bool direct;     // that, and ks_vm_may_be_direct
   bool overflowed; // the block has stopped, because its log is full
 } ks_vm_worker;
 
@@ -62,8 +62,12 @@ static inline void ks_vm_fault(ks_vm_worker *worker, ks_vm_status status,
   worker->deferred &= (UINT64_C(1) << lane) - 1;
 }
 
-// Whether an instruction's effects may be applied at once, in the order of its lanes. Lanes are
-// deferred before any effect, if at all.
+// Whether the order of lanes is the plain loop's for every effect, unless a lane is deferred first.
+static inline bool ks_vm_may_be_direct(const ks_vm_job *job) {
+  return job->program.effects_once && !job->program.defers_late && !job->effects_meet;
+}
+
+// Whether an instruction's effects may be applied at once.
 static inline bool ks_vm_is_in_order(const ks_vm_worker *worker) {
   return worker->direct && !worker->deferred;
 }

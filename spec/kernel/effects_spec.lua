@@ -57,6 +57,67 @@ describe("effects", function()
     end)
   end)
 
+  describe("set, min and max", function()
+    local ODD = { 0, -0.0, 0.5, -0.5, 3, 255, 256.5, -129, 1 << 53 | 1, 2.0 ^ 53, 2.0 ^ 63,
+      -2.0 ^ 63, math.maxinteger, math.mininteger, 1e300, -math.huge, 0 / 0, 16777217 }
+    local MEANINGS = { set = function(_, x) return x end, min = math.min, max = math.max }
+
+    for _, type in ipairs({ "u8", "i32", "i64", "f32", "f64" }) do
+      it("are what Lua would store, for every pair of odd numbers in " .. type, function()
+        local count = #ODD * #ODD
+        local function make()
+          return kernels.viewOf(type, count, function(k) return ODD[k // #ODD + 1] end)
+        end
+        for name, meaning in pairs(MEANINGS) do
+          local effect, expected, plain = kernel[name], make(), make()
+          for i = 0, count - 1 do
+            expected[i] = meaning(expected[i], ODD[i % #ODD + 1])
+            effect(plain, i, ODD[i % #ODD + 1])
+          end
+          assert.is_true(kernels.bytes(expected) == kernels.bytes(plain), name)
+          agrees(count, make, function(i, v) effect(v, i, ODD[i % #ODD + 1]) end)
+        end
+      end)
+    end
+
+    it("share a view with add, by index and then in program order", function()
+      agrees(9000, function() return noise("f32", 7), noise("f64", 9000) end, function(i, v, x)
+        kernel.add(v, i % 7, x[i])
+        if x[i] > 150 then kernel.set(v, i % 5, i) end
+        kernel.min(v, i % 3, x[i] + 200)
+        for k = 0, i % 2 do kernel.max(v, k, x[i] - 50) end
+      end)
+    end)
+
+    it("write through a list, where the last writer wins", function()
+      local list, selected = kernels.viewOf("i32", { 4, 2, 4 }), view.new("u8", 5)
+      kernel.new(function(k) kernel.set(selected, list[k], k + 1) end):run(0, 3)
+      assert.same({ 0, 0, 2, 0, 3 }, kernels.elements(selected))
+    end)
+
+    it("may not be read in the same run, and stay in bounds", function()
+      for name in pairs(MEANINGS) do
+        local effect, v = kernel[name], view.new("f32", 70)
+        kernels.refuses("independent", v, function(i) effect(v, 0, v[i]) end)
+        local k = kernel.new(function(i) effect(v, i * 2, 1) end)
+        kernels.inEveryMode(function() helpers.raises("(at index 35)", k.run, k, 0, 70) end)
+        helpers.raises("value must be a number", effect, v, 0, "1")
+      end
+    end)
+  end)
+
+  it("keep their order when a lane is deferred after another's effect", function()
+    agrees(64, function()
+      return kernel.list("i32", 64), kernels.viewOf("f64", 64, function(k) return k * 1e299 end)
+    end, function(i, list, x)
+      if i % 2 == 0 then
+        kernel.append(list, i)
+      elseif math.type(math.floor(x[i])) == "float" then
+        kernel.append(list, -i)
+      end
+    end)
+  end)
+
   describe("past what a log holds", function()
     -- Indices 70 to 79 have more effects between them than a block may log, and index 75 alone has.
     local function trips(i) return i == 75 and 140000 or i // 10 == 7 and 9000 or 3 end

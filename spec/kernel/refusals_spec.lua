@@ -109,15 +109,25 @@ describe("a kernel's limits", function()
     kernels.agrees(1, function(_, key) return T[key] end, 4095)
   end)
 
-  it("allow 1,048,576 trips", function()
+  it("allow a `while` or a `repeat` 1,048,576 trips", function()
     local k = kernel.new(function(i, trips)
       local n = 0
-      for _ = 1, trips + i do n = n + 1 end
+      repeat n = n + 1 until n >= trips + i
       v[i] = n
     end)
     k:run(0, 1, 1 << 20)
     assert.equal(1 << 20, v[0])
     helpers.raises("limit of 1048576 trips (at index 3)", k.run, k, 0, 9, (1 << 20) - 2)
+  end)
+
+  it("allow a numeric for any number of trips", function()
+    kernel.new(function(i, trips)
+      local n = 0
+      for _ = 1, trips + i do n = n + 1 end
+      for _ = 1.0, trips do n = n + 1 end
+      v[i] = n
+    end):run(0, 2, 1100000)
+    assert.equal(2200001, v[1])
   end)
 
   it("refuse helpers that multiply without end", function()

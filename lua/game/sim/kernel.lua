@@ -25,10 +25,17 @@ kernel.setMode = vm.setMode
 kernel.mode = vm.mode
 ---@type fun(view: kessrel.View, index: number, amount: number)
 kernel.add = vm.add
+---@type fun(view: kessrel.View, index: number, value: number)
+kernel.set = vm.set
+---@type fun(view: kessrel.View, index: number, value: number)
+kernel.min = vm.min
+---@type fun(view: kessrel.View, index: number, value: number)
+kernel.max = vm.max
 ---@type fun(type: kessrel.Type, capacity: integer): kessrel.KernelList
 kernel.list = vm.list
 ---@type fun(list: kessrel.KernelList, value: number)
 kernel.append = vm.append
+kernel.profile = require("game.sim.kernel.profile")
 
 --- Its array part has its programs, the one that ran last first.
 ---@class kessrel.Kernel

@@ -5,7 +5,7 @@ local vm = require("game.sim.core").kernel
 
 local report = {}
 
-local DOING = { read = "reads", write = "writes", add = "adds to", append = "appends to" }
+local DOING = { read = "reads", write = "writes", add = "has an effect on", append = "appends to" }
 
 ---@param notes kessrel.Notes
 ---@param first integer
@@ -14,7 +14,7 @@ local DOING = { read = "reads", write = "writes", add = "adds to", append = "app
 local function dependence(notes, first, second)
   local ours, theirs = notes.ports[first + 1], notes.ports[second + 1]
   local isEffect = ours.role ~= "write" or theirs.role == "add" or theirs.role == "append"
-  local advice = isEffect and "add or append in one kernel, and use the result in the next"
+  local advice = isEffect and "add, set or append in one kernel, and use the result in the next"
     or theirs.role == "read" and "read one view and write another, or split the pass in two"
     or "write only elements i * S + c with 0 <= c < S"
   return site.message(theirs.site, ("the iterations of a kernel must be independent, but this line "
@@ -42,8 +42,8 @@ local CAUSES = {
   TOO_MANY_TRIPS = function()
     return ("a loop went past the limit of %d trips"):format(vm.limits.TRIPS)
   end,
-  TOO_MANY_EFFECTS = function()
-    return ("64 iterations went past the limit of %d adds and appends"):format(vm.limits.EFFECTS)
+  TOO_MANY_SAYINGS = function()
+    return ("a run went past the limit of %d printed values"):format(vm.limits.SAYINGS)
   end,
   LIST_FULL = function(line, capacity)
     return ("the list %s is full: its capacity is %d"):format(line.memory, capacity)

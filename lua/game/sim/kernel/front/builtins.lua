@@ -9,7 +9,7 @@ local REF, argument = value.REF, arguments.any
 
 ---@type table<function, kessrel.Builtin>
 local builtins = {}
-for _, part in ipairs({ "effects", "maths" }) do
+for _, part in ipairs({ "effects", "maths", "near" }) do
   local provided = require("game.sim.kernel.front." .. part)
   for fn, builtin in pairs(provided) do builtins[fn] = builtin end
 end

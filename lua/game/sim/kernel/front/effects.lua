@@ -9,19 +9,39 @@ local vm = require("game.sim.core").kernel
 ---@type table<function, kessrel.Builtin>
 local effects = {}
 
-effects[vm.add] = function(g, given)
+--- An effect that combines a number with an element, by `I<name>` or `F<name>` as the number is an
+--- integer or a float.
+---@param name string
+---@param action string
+---@return kessrel.Builtin
+local function combining(name, action)
+  return function(g, given)
+    return arguments.object(g, given, "view", function(object)
+      local index = memory.index(g, object, arguments.any(g, given, 2))
+      local operand = number.of(g, arguments.any(g, given, 3), action)
+      if g.path == g.NONE then return end
+      local access = memory.access(g, object, object.type, "add")
+      if not memory.RANGES[object.type] then operand = value.float(g, value.asFloat(g, operand)) end
+      value.byKind(g, operand, function(part)
+        local whole = part.only == value.INT
+        local op = (whole and "I" or "F") .. name
+        g:effect({ access, index, whole and part.int or part.float, op = op })
+        return part
+      end)
+    end)
+  end
+end
+
+effects[vm.add] = combining("ADDTO", "add")
+effects[vm.min] = combining("MINTO", "take the least with")
+effects[vm.max] = combining("MAXTO", "take the greatest with")
+
+effects[vm.set] = function(g, given)
   return arguments.object(g, given, "view", function(object)
     local index = memory.index(g, object, arguments.any(g, given, 2))
-    local amount = number.of(g, arguments.any(g, given, 3), "add")
+    local lanes = memory.converted(g, object.type, arguments.any(g, given, 3))
     if g.path == g.NONE then return end
-    local access = memory.access(g, object, object.type, "add")
-    if not memory.RANGES[object.type] then amount = value.float(g, value.asFloat(g, amount)) end
-    value.byKind(g, amount, function(part)
-      local whole = part.only == value.INT
-      g:effect({ access, index, whole and part.int or part.float,
-        op = whole and "IADDTO" or "FADDTO" })
-      return part
-    end)
+    g:effect({ memory.access(g, object, object.type, "add"), index, lanes, op = "SETTO" })
   end)
 end
 

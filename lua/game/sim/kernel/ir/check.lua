@@ -33,7 +33,7 @@ local IS = {
 local function checkOperands(node)
   local letters = OPS[node.op].operands
   demand((letters:find("^M") ~= nil) == (node.truth ~= nil), node, "has the wrong kind of result")
-  letters = letters:gsub("[VMhc]", "")
+  letters = letters:gsub("^[VM]", ""):gsub("[hcu]", ""):lower()
   demand(#node == #letters, node, "has the wrong number of operands")
   for place, operand in ipairs(node) do
     local is = IS[letters:sub(place, place)]

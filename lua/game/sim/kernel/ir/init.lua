@@ -18,7 +18,7 @@ ir.LOGIC = { BOTH = true, EITHER = true, EXCEPT = true, PICK = true }
 --- own scope, before it, or in a scope around that.
 ---@class kessrel.Node
 ---@field op string an instruction of ops.h, or "LOOP", "PHI" or "KEPT"
----@field [integer] kessrel.Node|kessrel.Access|kessrel.Cells|integer
+---@field [integer] kessrel.Node|kessrel.Access|kessrel.Cells|kessrel.Memory|integer
 ---@field id integer
 ---@field variance integer
 ---@field scope kessrel.Scope
@@ -47,6 +47,10 @@ ir.LOGIC = { BOTH = true, EITHER = true, EXCEPT = true, PICK = true }
 ---@field init? kessrel.Node from outside the loop; with none, no lane reads it in the first trip
 ---@field next kessrel.Node
 
+--- A loop over neighbours follows a SEEK, which takes the grid's memory, x, z and radius. Its first
+--- node is a MEET, the mask of the lanes that have another neighbour. The operands of that are
+--- three PHIs with no `init`, which it sets to j, dx and dz. A back end numbers the walks.
+
 --- After a loop, what `next` was in the trip in which a lane was in `when`. With no `next`, the
 --- mask of the lanes that ever were.
 ---@class kessrel.Kept: kessrel.Node
@@ -73,7 +77,7 @@ ir.LOGIC = { BOTH = true, EITHER = true, EXCEPT = true, PICK = true }
 ---@field lo? integer
 ---@field hi? integer
 
---- A view or a buffer.
+--- A view, a buffer or a grid.
 ---@class kessrel.Memory
 ---@field number integer from 0
 ---@field name string

@@ -12,6 +12,7 @@ return function(program)
     if operand.memory then
       return operand.memory.name .. (operand.scale and ("@%d*i"):format(operand.scale) or "")
     end
+    if operand.number then return operand.name end
     if not operand.op then
       return ("table(%d..%d)"):format(operand.first, operand.first + operand.count - 1)
     end

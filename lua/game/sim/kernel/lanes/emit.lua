@@ -1,6 +1,7 @@
--- Writes a scheduled program in the layout of csrc/vm/program.h, with the notes that messages and
+-- Writes a scheduled program in the layout of csrc/vm/layout.h, with the notes that messages and
 -- `explain` need. The notes hold no value of the user's, so a kernel keeps no argument alive.
 
+local layout = require("game.sim.kernel.layout")
 local registers = require("game.sim.kernel.lanes.registers")
 local site = require("game.sim.kernel.ir.site")
 local vm = require("game.sim.core").kernel
@@ -8,8 +9,7 @@ local vm = require("game.sim.core").kernel
 local emit = {}
 
 local LIMITS = vm.limits
-local ROLES = { read = 0, write = 1, add = 2, append = 3 }
-local SPARE_CELL = 2 -- the first after the run's own two
+local SPARE_CELL = vm.cells.FREE
 
 ---@class kessrel.Line
 ---@field op string
@@ -46,7 +46,7 @@ Writer.__index = Writer
 ---@return integer
 function Writer:cell(node)
   local cell, constant = #self.cells, node and node.value or 0
-  self.cells[cell + 1] = string.pack(math.type(constant) == "integer" and "j" or "n", constant)
+  self.cells[cell + 1] = layout.cell(constant)
   if node and node.input then table.insert(self.inputs, { input = node.input, cell = cell }) end
   return cell
 end
@@ -56,14 +56,15 @@ end
 function Writer:table(cells)
   if not self.numbers[cells] then
     self.numbers[cells] = #self.tables
-    table.insert(self.tables, string.pack("jI4I4", cells.first, #self.cells, cells.count))
+    table.insert(self.tables,
+      layout.pack("table", { first = cells.first, cell = #self.cells, count = cells.count }))
     for k = 1, cells.nodes and cells.count or 0 do self:cell(cells.nodes[k]) end
   end
   return self.numbers[cells]
 end
 
 local function describeCell(node)
-  if node.cell then return node.cell == 0 and "first" or "last" end
+  if node.cell then return node.cell == vm.cells.FIRST and "first" or "last" end
   return node.input and node.input.name or tostring(node.value)
 end
 
@@ -78,9 +79,12 @@ end
 --- An operand's number, and its words if it is no register.
 ---@return integer, string?
 function Writer:operand(kind, instruction, operand)
-  if kind == "v" or kind == "m" then return (operand.shares or operand).register end
+  if kind == "v" or kind == "m" or kind == "V" then return (operand.shares or operand).register end
   if kind == "h" then return instruction.home.register end
   if kind == "n" then return operand end
+  if kind == "g" then return operand.number, operand.name end
+  -- A walk has the number of its loop's depth.
+  if kind == "u" then return instruction.scope.depth - (instruction.op == "SEEK" and 1 or 2) end
   if kind == "j" then return operand - 1 end
   if kind == "c" then
     return instruction.node.cell or self:cell(instruction.node), describeCell(instruction.node)
@@ -96,7 +100,7 @@ end
 ---@return string, kessrel.Line
 function Writer:instruction(instruction)
   local definition, result = vm.ops[instruction.op], registers.resultOf(instruction)
-  local kinds, numbers, words = definition.operands, { 0, 0, 0, 0, 0 }, {}
+  local kinds, numbers, words = definition.operands, {}, {}
   local line = {
     op = instruction.op, operands = words, site = instruction.site,
     message = instruction.node and instruction.node.message,
@@ -111,9 +115,7 @@ function Writer:instruction(instruction)
       line.memory, line.isBuffer = operand.memory.name, operand.memory.isBuffer
     end
   end
-  local bytes = string.pack("I2I2I2I2I2I2xxxx", definition.code, numbers[1], numbers[2] & 0xffff,
-    numbers[3], numbers[4], numbers[5])
-  return bytes, line
+  return layout.pack("instruction", { op = definition.code, operand = numbers }), line
 end
 
 ---@param plan kessrel.Plan
@@ -144,19 +146,24 @@ function emit.run(plan, code, body, fallback)
   end
   for place, port in ipairs(ports) do
     local access = port.access
-    accesses[place] = string.pack("i4i4I2BBI2I2I2I2xxxx", port.scale, port.modulus,
-      access.memory.number, vm.types[access.type], ROLES[access.role], of[port.low].register,
-      of[port.high].register, of[port.residue].register, of[port.enabled].register)
+    accesses[place] = layout.pack("access", {
+      scale = port.scale, modulus = port.modulus, memory = access.memory.number,
+      type = vm.types[access.type], role = vm.roles[access.role], low = of[port.low].register,
+      high = of[port.high].register, residue = of[port.residue].register,
+      enabled = of[port.enabled].register,
+    })
     notes.ports[place] = { name = access.memory.name, role = access.role, site = access.site }
   end
   check(#writer.cells, LIMITS.CELLS, "constants and table entries")
   check(#writer.tables, LIMITS.TABLES, "look-ups")
   check(#writer.inputs, LIMITS.STEPS // 2, "numbers from upvalues and tables")
 
-  local header = string.pack("I4I4I4I4I4I4I4I4I4I4", #writer.cells, #writer.tables, #accesses,
-    #code, body - 1, lanes, masks, plan.ir.memories, LIMITS.TRIPS, fallback - 1)
-  local text = header .. table.concat(writer.cells) .. table.concat(writer.tables)
-    .. table.concat(accesses) .. table.concat(instructions)
+  local text = layout.join({
+    body = body - 1, fallback = fallback - 1, registers = lanes, masks = masks,
+    memories = plan.ir.memories, trips = LIMITS.TRIPS,
+  }, {
+    cells = writer.cells, tables = writer.tables, accesses = accesses, instructions = instructions,
+  })
   return { text = text, notes = notes, inputs = writer.inputs, spare = SPARE_CELL }
 end
 

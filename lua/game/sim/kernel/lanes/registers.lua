@@ -40,7 +40,7 @@ local function lifetimes(code, body, claims)
     end
     schedule.eachRead(instruction, touch)
     if registers.resultOf(instruction) then touch(registers.resultOf(instruction)) end
-    if instruction.op == "AGAIN" then loops[#loops] = nil end
+    if place == loops[#loops].finish and loops[2] then loops[#loops] = nil end
   end
   for _, node in ipairs(claims) do touch(node) end
 

@@ -121,7 +121,8 @@ local function placeLoop(implies, loop, out)
       and from.place and from.place >= (phi.lastRead or 0)
     if inPlace then from.shares = phi else out[#out + 1] = instruction end
   end
-  out[#out + 1] = { loop.active, top, depth, op = "AGAIN", site = loop.site }
+  out[#out + 1] = { loop.active, top, depth, site = loop.site,
+    op = loop.node.counted and "ONWARD" or "AGAIN" }
   start.finish = #out
 end
 
