@@ -311,5 +311,4 @@ void ks_open_grid(lua_State *L) {
   lua_pop(L, 1);
   luaL_newlib(L, functions);
   ks_set_integer(L, "EXAMINED", KS_GRID_EXAMINED);
-  ks_set_integer(L, "MAX_SLOTS", KS_GRID_MAX_SLOTS);
 }

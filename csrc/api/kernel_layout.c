@@ -2,6 +2,7 @@
 // where each field of a program's records lies. Nothing here is a fact of its own.
 #include "api/core.h"
 #include "api/kernel.h"
+#include "grid/grid.h"
 
 static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands,
                    const char *meaning) {
@@ -71,7 +72,7 @@ void ks_add_kernel_layout(lua_State *L) {
 #define DEMAND(NAME) ks_set_integer(L, #NAME, KS_IS_##NAME);
 #define LIBM(name, result) ks_set_integer(L, #name, KS_LIBM_##name);
   TABLE("ops", KS_VM_OPS(OP));
-  TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS));
+  TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS) LIMIT(SLOTS, KS_GRID_MAX_SLOTS));
   TABLE("libm", KS_VM_LIBM(LIBM));
   TABLE("types", KS_TYPES(TYPE));
   TABLE("roles", KS_VM_ROLES(ROLE));

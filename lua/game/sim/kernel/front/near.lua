@@ -5,7 +5,7 @@ local arguments = require("game.sim.kernel.front.arguments")
 local loops = require("game.sim.kernel.front.loops")
 local state = require("game.sim.kernel.front.state")
 local value = require("game.sim.kernel.front.value")
-local grid = require("game.sim.core").grid
+local core = require("game.sim.core")
 
 --- Gives the lanes that have a neighbour, and its `j`, `dx` and `dz`.
 ---@param g kessrel.Context
@@ -14,7 +14,7 @@ local grid = require("game.sim.core").grid
 local function meet(g, active)
   local j, dx, dz = loops.phi(g, nil, g.PER_LANE), loops.phi(g, nil, g.PER_LANE),
     loops.phi(g, nil, g.PER_LANE)
-  j.lo, j.hi = 0, grid.MAX_SLOTS - 1
+  j.lo, j.hi = 0, core.kernel.limits.SLOTS - 1
   local truth = g.logic.choose(active.truth, g.logic.fresh(), 0) or g.logic.fresh()
   local met = g:effect({ j, dx, dz, op = "MEET", truth = truth })
   g.masks[truth] = met
@@ -75,4 +75,4 @@ local function near(g, given)
   return value.object(g, iterator)
 end
 
-return { [grid.new(1).near] = near }
+return { [core.grid.new(1).near] = near }
