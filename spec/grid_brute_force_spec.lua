@@ -1,4 +1,4 @@
--- Each query against brute force, on seeded crowds of many shapes. No cell here passes the cap.
+-- Each query against brute force, on seeded crowds of many shapes.
 local grid = require("game.sim.grid")
 local neighbours = require("spec.support.neighbours")
 local view = require("game.sim.view")
@@ -47,6 +47,13 @@ shapes["every magnitude"] = function(roll)
     return roll(-1, 1) * 10 ^ roll(0, roll(0, 1) < 0.5 and 2 or 20)
   end
   return 10, function() return any(), any() end
+end
+
+shapes["a few strays"] = function(roll)
+  return 1, function()
+    if roll(0, 1) > 0.03 then return roll(-9, 9), roll(-9, 9) end
+    return roll(-1, 1) * 10 ^ roll(2, 9), roll(-1, 1) * 10 ^ roll(0, 9)
+  end
 end
 
 function shapes.specks(roll)
@@ -105,4 +112,66 @@ describe("the grid's queries equal brute force", function()
       for seed = 1, tonumber(os.getenv("GRID_SEEDS")) or SEEDS do compare(shape, seed) end
     end)
   end
+end)
+
+-- Each places slot i of a crush, in metres. The cells are 16 across.
+local crushes = {
+  ["one spot"] = function() return 3, 3 end,
+  ["a few spots"] = function(roll) return roll(0, 3) // 1, roll(14, 18) // 1 end,
+  ["a speck"] = function(roll) return roll(0, 1e-5), roll(0, 1e-5) end,
+  ["a line"] = function(roll) return 5, roll(0, 32) end,
+  ["a ring"] = function(_, i) return 8 + 7 * math.sin(i), 8 + 7 * math.cos(i) end,
+  ["a lattice"] = function(_, i) return i * 7 % 32 * 0.75, i // 32 * 0.5 end,
+  ["two far spots"] = function(roll, i) return i % 2 * 1e9 + roll(0, 9), roll(0, 9) end,
+  ["a mob among strays"] = function(roll, i)
+    if i % 4 == 0 then return 10 ^ roll(0, 30), -10 ^ roll(0, 30) end
+    return roll(0, 20), roll(0, 9)
+  end,
+}
+
+describe("grid:nearest equals brute force in a crush", function()
+  local CRUSH, ASKERS = 1500, 60
+  for name, place in pairs(crushes) do
+    it("on " .. name, function()
+      local g, found = grid.new(16), view.new("i32", CRUSH)
+      for seed = 1, tonumber(os.getenv("GRID_SEEDS")) or 2 do
+        local roll = neighbours.dice(seed)
+        local x, z = neighbours.crowd(seed % 2 == 0 and "f64" or "f32", CRUSH, function(i)
+          return place(roll, i)
+        end)
+        g:build(x, z, seed % 7, CRUSH - 7)
+        local entries = neighbours.entries(x, z, seed % 7, CRUSH - 7)
+        local radius = view.new("f64", CRUSH)
+        for i = 0, CRUSH - 1 do
+          radius[i] = i % 4 == 3 and math.huge or roll(0, 3) // 1 * 2.5
+          if i % 3 == 2 then x[i], z[i] = roll(-4, 20) // 0.25 / 4, roll(-4, 20) // 0.25 / 4 end
+        end
+        g:nearest(x, z, 0, CRUSH, radius, found)
+        for i = 0, CRUSH - 1, CRUSH // ASKERS do
+          local _, nearest = neighbours.circle(entries, i, x[i], z[i], radius[i])
+          assert.equal(nearest, found[i], ("seed %d, asker %d"):format(seed, i))
+        end
+      end
+    end)
+  end
+end)
+
+describe("grid:separation equals brute force", function()
+  it("in a far-off squad that is larger than the cap, and a small part of the army", function()
+    local ARMY, SQUAD = 40000, 150
+    local x, z = neighbours.crowd("f32", ARMY + SQUAD, function(i)
+      if i < ARMY then return i % 200, i // 200 end
+      return 1e5 + (i - ARMY) % 15 * 0.75, 1e5 + (i - ARMY) // 15 * 0.75
+    end)
+    local g, outX, outZ = grid.new(2), view.new("f32", #x), view.new("f32", #x)
+    for first = 0, 3 do
+      g:build(x, z, first * 1000, #x - first * 1000, nil, 0.5)
+      g:separation(x, z, ARMY, SQUAD, 0.5, outX, outZ)
+      local entries = neighbours.entries(x, z, ARMY, SQUAD, nil, 0.5)
+      for i = ARMY, #x - 1 do
+        local pushX, pushZ, margin = neighbours.push(entries, i, x[i], z[i], 0.5)
+        assert.is_true(math.abs(outX[i] - pushX) <= margin and math.abs(outZ[i] - pushZ) <= margin)
+      end
+    end
+  end)
 end)

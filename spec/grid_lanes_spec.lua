@@ -22,6 +22,11 @@ end
 
 layouts["far-off crowds"] = function(roll, i) return roll(-20, 20) + i % 3 * 1e6, roll(-20, 20) end
 
+layouts["strays at every distance"] = function(roll, i)
+  if i % 9 == 0 then return 10 ^ roll(0, 30), 10 ^ roll(0, 30) end
+  return layouts.melee(roll)
+end
+
 layouts["doubled cells"] = function(roll) return roll(-900, 900), roll(-900, 900) end
 
 -- The bytes of every query's results.

@@ -268,28 +268,35 @@ describe("a crowded cell", function()
   local COUNT, EXAMINED = 10000, grid.EXAMINED
 
   -- The pile's highest slots are the nearest to the last slot, which stands in the next cell.
-  local function pile(count, far)
-    local x, z = neighbours.crowd("f32", count + 2, function(i) return 1 + i / 2 ^ 14, 1 end)
-    x[count], x[count + 1] = far or 100, 2.5
+  -- Strays at many distances leave no dense form.
+  local function pile(count, strays)
+    local x, z = neighbours.crowd("f32", count + strays + 1, function(i)
+      if i < count then return 1 + i / 2 ^ 14, 1 end
+      return 1e3 * 1.4 ^ (i - count), 1
+    end)
+    x[#x - 1] = 2.5
     local g = grid.new(2)
     g:build(x, z, 0, #x)
     return g, x, z
   end
 
-  for name, far in pairs({ dense = 100, sparse = 1e20 }) do
-    it("is examined as far as its lowest slots, in a " .. name .. " grid", function()
+  for name, strays in pairs({ dense = 1, sparse = 200 }) do
+    it("pushes as far as its lowest slots, in a " .. name .. " grid", function()
       assert.is_true(EXAMINED >= 64)
       for _, count in ipairs({ EXAMINED - 1, EXAMINED, EXAMINED + 1, 2000 }) do
-        local g, x, z = pile(count, far)
+        local g, x, z = pile(count, strays)
         local seen = math.min(count, EXAMINED)
-        assert.equal(seen - 1, nearest(g, x, z, 3)[#x])
         local push, _, margin = neighbours.push(neighbours.entries(x, z, 0, seen), -1, 2.5, 1, 2)
         assert.near(push, separation(g, x, z, 2)[#x], margin)
       end
     end)
 
-    it("is never capped for the circle query, in a " .. name .. " grid", function()
-      local g, x, z = pile(COUNT, far)
+    it("is never capped for the other queries, in a " .. name .. " grid", function()
+      local g, x, z = pile(COUNT, strays)
+      assert.equal(COUNT - 1, nearest(g, x, z, 3)[#x])
+      local steps = 0
+      for _ in g:near(2.5, 1, 2) do steps = steps + 1 end
+      assert.equal(COUNT + 1, steps)
       local out = view.new("i32", COUNT)
       assert.equal(COUNT, g:within(x, z, #x - 1, 1, 2, out))
       assert.equal(COUNT - 1, out[COUNT - 1])

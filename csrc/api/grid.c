@@ -187,7 +187,7 @@ static ks_span arg_result(lua_State *L, operand value, const ks_grid_points *ask
 }
 
 static int grid_nearest(lua_State *L) {
-  const ks_grid *grid = self(L);
+  ks_grid *grid = self(L);
   query q = arg_query(L, ARG_OUT + 1, "");
   ks_span out = arg_result(L, argument(ARG_OUT, "out"), &q.askers);
   check_holds(L, argument(ARG_OUT, "out"), out.type, -1, grid->slot_limit);

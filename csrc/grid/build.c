@@ -1,7 +1,6 @@
 // Lays a grid out, chooses its form and runs the passes that fill it.
-#include <stdlib.h>
-
-#include "grid/tasks.h"
+#include "grid/fit.h"
+#include "grid/tree.h"
 
 // A dense grid has at most this many cells: 2^27 and a few for the largest build. Only those that
 // a build uses are touched.
@@ -24,6 +23,8 @@ static size_t lay_out(ks_grid *grid, unsigned char *memory, const ks_grid_points
   grid->size = claim(memory, &used, (grid->sized ? entries : KS_GRID_PADDING) * sizeof(float));
   grid->slot = claim(memory, &used, entries * sizeof(int32_t));
   grid->scratch = claim(memory, &used, entries * sizeof(int32_t));
+  grid->order = claim(memory, &used, entries * sizeof(int32_t));
+  grid->nodes = claim(memory, &used, entries / KS_GRID_NODE_ENTRIES * sizeof(ks_grid_node));
   grid->starts = claim(memory, &used, ((size_t)cell_limit(points) + 1) * sizeof(int32_t));
   return used;
 }
@@ -33,91 +34,87 @@ size_t ks_grid_bytes(const ks_grid_points *points) {
 }
 
 static ks_grid_box find_box(ks_grid_job *job, ks_grid_engine engine) {
-  ks_grid_box box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+  ks_grid_box box = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, 0};
   int workers = ks_workers_count(engine.workers);
   for (int k = 0; k < workers; k++) job->boxes[k] = box;
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_bound), job,
                  ks_grid_task_count(job->points->count));
   for (int k = 0; k < workers; k++) {
-    const ks_grid_box *part = &job->boxes[k];
-    box = (ks_grid_box){fmin(box.low_x, part->low_x), fmin(box.low_z, part->low_z),
-                        fmax(box.high_x, part->high_x), fmax(box.high_z, part->high_z)};
+    for (int axis = 0; axis < 2; axis++) {
+      box.low[axis] = fmin(box.low[axis], job->boxes[k].low[axis]);
+      box.high[axis] = fmax(box.high[axis], job->boxes[k].high[axis]);
+    }
   }
   return box;
 }
 
-// Doubles the side of a cell until the box has few enough. Returns how often, or -1 if it gave up.
-static int fit_cells(ks_grid *grid, ks_grid_box box, int32_t limit) {
-  for (int doublings = 0; doublings < 64; doublings++) {
-    grid->scale = ldexp(1 / grid->cell_size, -doublings);
-    grid->column0 = floor(box.low_x * grid->scale);
-    grid->row0 = floor(box.low_z * grid->scale);
-    double columns = floor(box.high_x * grid->scale - grid->column0) + 1;
-    double rows = floor(box.high_z * grid->scale - grid->row0) + 1;
-    if (columns * rows <= limit) {
-      grid->columns = (int32_t)columns;
-      grid->rows = (int32_t)rows;
-      return doublings;
-    }
-  }
-  return -1;
-}
-
-static int compare_cells(const void *a, const void *b) {
-  return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 // Cuts the cells into bands that hold about as many entries, going by a sample of the slots.
 static void cut_bands(ks_grid_job *job, int bands) {
-  enum { SAMPLES = 128 };
-  int32_t sample[SAMPLES] = {0}, taken = 0;
-  for (int64_t k = 0; bands > 1 && k < SAMPLES; k++) {
+  enum { SAMPLES = 512, BINS = 1024 };
+  int32_t cells = job->grid->rows.cells * job->grid->columns.cells, width = cells / BINS + 1;
+  job->bands[0].cells = (ks_run){0, cells};
+  if (bands == 1) return;
+  int16_t bins[BINS] = {0};
+  int taken = 0;
+  for (int64_t k = 0; k < SAMPLES; k++) {
     int32_t cell = job->cells[k * job->points->count / SAMPLES];
-    if (cell >= 0) sample[taken++] = cell;
+    if (cell < 0) continue;
+    bins[cell / width]++;
+    taken++;
   }
-  qsort(sample, (size_t)taken, sizeof *sample, compare_cells);
-  int32_t to = job->grid->rows * job->grid->columns;
-  for (int k = bands - 1; k >= 0; k--) {
-    job->bands[k].cells = (ks_run){k ? sample[taken * k / bands] : -1, to};
-    to = job->bands[k].cells.from;
+  for (int k = 1, bin = 0, passed = 0; k < bands; k++) {
+    while (passed < taken * k / bands) passed += bins[bin++];
+    int32_t cut = bin * width < cells ? bin * width : cells;
+    job->bands[k - 1].cells.to = cut;
+    job->bands[k].cells = (ks_run){cut, cells};
   }
 }
 
-// False if the points lie too far apart and too close together for any dense grid.
-static bool sort_dense(ks_grid_job *job, ks_grid_engine engine) {
+static void sort_dense(ks_grid_job *job, ks_grid_engine engine) {
   ks_grid *grid = job->grid;
-  const ks_grid_points *points = job->points;
-  ks_grid_box box = find_box(job, engine);
-  if (box.low_x > box.high_x) return true;
-  int doublings = fit_cells(grid, box, cell_limit(points));
-  if (doublings < 0) return false;
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_place), job,
-                 ks_grid_task_count(points->count));
-
+                 ks_grid_task_count(job->points->count));
   int bands = ks_workers_count(engine.workers);
   cut_bands(job, bands);
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_count), job, bands);
+  grid->count = 0;
+  grid->crowded = false;
   for (int k = 0; k < bands; k++) {
     job->bands[k].first = grid->count;
     grid->count += job->bands[k].count;
     grid->crowded |= job->bands[k].fullest > KS_GRID_EXAMINED;
   }
-  // What is examined is counted by the user's cells, so a doubled cell must never reach the cap.
-  if (grid->crowded && doublings > 0) return false;
-
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_fill), job, bands);
-  grid->starts[0] = 0;
-  return true;
+  grid->starts[(ptrdiff_t)grid->rows.cells * grid->columns.cells] = grid->count;
 }
 
 static void gather(ks_grid_job *job, ks_grid_engine engine) {
   ks_grid *grid = job->grid;
-  int workers = ks_workers_count(engine.workers);
-  for (int k = 0; k < workers; k++) job->largest[k] = 0;
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_gather), job,
                  ks_grid_task_count(grid->count));
   grid->largest = grid->sized ? 0 : (float)job->points->radius.constant;
-  for (int k = 0; k < workers; k++) grid->largest = fmaxf(grid->largest, job->largest[k]);
+  for (int k = 0; k < ks_workers_count(engine.workers); k++)
+    grid->largest = fmaxf(grid->largest, job->boxes[k].largest);
+}
+
+// False if the points lie too far apart and too close together for any dense grid.
+static bool build_dense(ks_grid_job *job, ks_grid_engine engine) {
+  enum { ATTEMPTS = 3 };
+  ks_grid *grid = job->grid;
+  int32_t limit = cell_limit(job->points);
+  ks_grid_sample sample;
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    ks_grid_box box = find_box(job, engine);
+    if (box.low[0] > box.high[0]) return true;
+    bool whole = ks_grid_fit_whole(grid, &box, limit);
+    if (!whole && attempt == 0) ks_grid_take_sample(&sample, grid, job->points->count);
+    if (!whole && !ks_grid_fit_sample(grid, &box, &sample, limit)) return false;
+    sort_dense(job, engine);
+    gather(job, engine);
+    // What separation examines is counted by the user's cells, so no other may reach the cap.
+    if (whole || !ks_grid_add_false_crowds(&sample, grid)) return true;
+  }
+  return false;
 }
 
 // The entries after the last are nowhere, so they are near nothing.
@@ -142,8 +139,11 @@ void ks_grid_build(ks_grid *grid, void *memory, const ks_grid_points *points,
   ks_grid_job job;
   job.grid = grid;
   job.points = points;
-  job.cells = grid->x; // free until the gather
-  if (!sort_dense(&job, engine)) ks_grid_sort_sparse(grid, points);
-  gather(&job, engine);
+  job.cells = grid->wide ? grid->scratch : grid->x; // a cell takes the room of the float it is of
+  job.ranks = grid->z;
+  if (!build_dense(&job, engine)) {
+    ks_grid_sort_sparse(grid, points);
+    gather(&job, engine);
+  }
   pad(grid);
 }

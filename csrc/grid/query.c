@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "grid/tasks.h"
+#include "grid/tree.h"
 
-void ks_grid_nearest(const ks_grid *grid, const ks_grid_points *askers, ks_span out,
+void ks_grid_nearest(ks_grid *grid, const ks_grid_points *askers, ks_span out,
                      ks_grid_engine engine) {
+  ks_grid_plant(grid, engine.workers);
   ks_grid_query query = {grid, askers, {out}, false};
   ks_workers_run(engine.workers, KS_LANES_FOR(engine.isa, ks_grid_nearest), &query,
                  ks_grid_task_count(askers->count));
@@ -74,6 +76,23 @@ static int compare_slots(const void *a, const void *b) {
   return *(const int32_t *)a - *(const int32_t *)b;
 }
 
+static void sort_slots(int32_t *slots, int32_t count) {
+  enum { FEW = 32 };
+  if (count > FEW) {
+    qsort(slots, (size_t)count, sizeof *slots, compare_slots);
+    return;
+  }
+  // Counting those below each takes more steps than a sort, but none that can be mispredicted.
+  int32_t few[FEW];
+  for (int32_t k = 0; k < FEW; k++) few[k] = INT32_MAX;
+  memcpy(few, slots, (size_t)count * sizeof *slots);
+  for (int32_t k = 0; k < count; k++) {
+    int32_t below = 0;
+    for (int32_t other = 0; other < FEW; other++) below += few[other] < few[k];
+    slots[below] = few[k];
+  }
+}
+
 int64_t ks_grid_within(const ks_grid *grid, const ks_grid_points *askers, ks_span out,
                        ks_span who) {
   if (grid->count == 0) return 0;
@@ -82,7 +101,7 @@ int64_t ks_grid_within(const ks_grid *grid, const ks_grid_points *askers, ks_spa
     int32_t count = collect(grid, askers, asker);
     total += count;
     if (count == 0 || total > out.count) continue;
-    qsort(grid->scratch, (size_t)count, sizeof *grid->scratch, compare_slots);
+    sort_slots(grid->scratch, count);
     for (int32_t k = 0; k < count; k++) {
       ks_store_integer(ks_span_at(&out, total - count + k), out.type, grid->scratch[k]);
       if (who.data) ks_store_integer(ks_span_at(&who, total - count + k), who.type, asker);

@@ -17,10 +17,11 @@ static int compare_records(const void *left, const void *right) {
 }
 
 void ks_grid_sort_sparse(ks_grid *grid, const ks_grid_points *points) {
-  grid->sparse = grid->crowded = true;
+  grid->sparse = true;
+  grid->crowded = false;
   grid->scale = 1 / grid->cell_size;
-  grid->column0 = grid->row0 = 0;
-  grid->columns = grid->rows = grid->count = 0;
+  grid->columns = grid->rows = (ks_grid_axis){0};
+  grid->count = 0;
 
   // `starts` has 32 bytes a slot and more: the rows need 4, and the records take 24 after those.
   record *records = (record *)(grid->starts + (points->count | 1) + 1);
@@ -33,10 +34,13 @@ void ks_grid_sort_sparse(ks_grid *grid, const ks_grid_points *points) {
   qsort(records, (size_t)grid->count, sizeof *records, compare_records);
 
   for (int32_t k = 0; k < grid->count; k++) {
-    if (k == 0 || records[k].row != records[k - 1].row) grid->starts[grid->rows++] = k;
-    grid->slot[k] = records[k].slot;
+    const record *now = records + k;
+    if (k == 0 || now->row != now[-1].row) grid->starts[grid->rows.cells++] = k;
+    grid->crowded |= k >= KS_GRID_EXAMINED && now->row == now[-KS_GRID_EXAMINED].row &&
+                     now->column == now[-KS_GRID_EXAMINED].column;
+    grid->slot[k] = now->slot;
   }
-  grid->starts[grid->rows] = grid->count;
+  grid->starts[grid->rows.cells] = grid->count;
 }
 
 // The coordinate, in cells, of an entry, or with `starts` of the first entry of a row.
@@ -62,7 +66,7 @@ KS_INLINE ks_run narrow(const ks_grid *grid, const void *values, const int32_t *
 }
 
 ks_run ks_grid_sparse_rows(const ks_grid *grid, double low, double high) {
-  return narrow(grid, grid->z, grid->starts, (ks_run){0, grid->rows}, low, high);
+  return narrow(grid, grid->z, grid->starts, (ks_run){0, grid->rows.cells}, low, high);
 }
 
 ks_run ks_grid_sparse_run(const ks_grid *grid, int32_t row, double low, double high) {

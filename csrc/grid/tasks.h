@@ -5,25 +5,30 @@
 
 #include "grid/cells.h"
 
-// The slots of one task, and the fewest for which a build is shared among the workers.
-#define KS_GRID_TASK_SLOTS 512
+// The fewest slots for which a build is shared among the workers.
 #define KS_GRID_SHARED_BUILD 4096
 
+// A task starts with nothing fetched ahead, so tasks are longer where there are still many.
+static inline int32_t ks_grid_task_size(int32_t count) { return count < 65536 ? 512 : 2048; }
+
 static inline int ks_grid_task_count(int32_t count) {
-  return (count + KS_GRID_TASK_SLOTS - 1) / KS_GRID_TASK_SLOTS;
+  return (count + ks_grid_task_size(count) - 1) / ks_grid_task_size(count);
 }
 
 static inline ks_run ks_grid_task_part(int32_t first, int32_t count, int task) {
-  int32_t from = first + task * KS_GRID_TASK_SLOTS, end = first + count;
-  return (ks_run){from, end - from < KS_GRID_TASK_SLOTS ? end : from + KS_GRID_TASK_SLOTS};
+  int32_t size = ks_grid_task_size(count), from = first + task * size, end = first + count;
+  return (ks_run){from, end - from < size ? end : from + size};
 }
 
 static inline ks_run ks_grid_task_slots(const ks_grid_points *points, int task) {
   return ks_grid_task_part(points->first, points->count, task);
 }
 
+// What one worker has seen of the points that the grid takes. Index 0 is x, and 1 is z.
 typedef struct ks_grid_box {
-  double low_x, low_z, high_x, high_z;
+  _Alignas(64) double low[2];
+  double high[2];
+  float largest;
 } ks_grid_box;
 
 // Consecutive cells that one worker sorts by itself.
@@ -36,9 +41,8 @@ typedef struct ks_grid_band {
 typedef struct ks_grid_job {
   ks_grid *grid;
   const ks_grid_points *points;
-  int32_t *cells;                    // of each slot, or -1
+  int32_t *cells, *ranks; // of each slot: its cell or -1, and its place among that cell's entries
   ks_grid_box boxes[KS_MAX_THREADS]; // by worker
-  float largest[KS_MAX_THREADS];
   ks_grid_band bands[KS_MAX_THREADS];
 } ks_grid_job;
 
@@ -49,7 +53,8 @@ typedef struct ks_grid_query {
   bool add;
 } ks_grid_query;
 
-// On a ks_grid_job, by slots: grows the worker's box; sets `cells`.
+// On a ks_grid_job, by slots. The first copies the positions to the grid in the slots' order, with
+// NaN for those left out, and grows the worker's box. The second makes `cells` of that copy.
 ks_task ks_grid_bound_portable, ks_grid_bound_avx2;
 ks_task ks_grid_place_portable, ks_grid_place_avx2;
 
