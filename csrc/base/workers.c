@@ -11,6 +11,10 @@
 // So a worker polls this many times, a few hundred microseconds, before it sleeps.
 #define POLLS 1000
 
+// Most waits are shorter than this many pauses, some tens of microseconds. A thread that yields on
+// a busy machine is away for milliseconds, so it does that only after these.
+#define SPINS 1000
+
 typedef struct worker {
   _Alignas(64) atomic_int next; // the next task of this worker's share; anyone may take it
   int end;
@@ -31,6 +35,18 @@ struct ks_workers {
   pthread_cond_t wake;
 };
 
+static void wait_a_little(int times_before) {
+  if (times_before >= SPINS) {
+    sched_yield();
+    return;
+  }
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
+
 static void take_tasks(ks_workers *pool, int self) {
   for (int k = 0; k < pool->count; k++) {
     worker *share = &pool->workers[(self + k) % pool->count];
@@ -44,9 +60,9 @@ static bool has_news(ks_workers *pool, unsigned seen) {
 }
 
 static void await_news(ks_workers *pool, unsigned seen) {
-  for (int poll = 0; poll < POLLS; poll++) {
+  for (int poll = 0; poll < SPINS + POLLS; poll++) {
     if (has_news(pool, seen)) return;
-    sched_yield();
+    wait_a_little(poll);
   }
   pthread_mutex_lock(&pool->lock);
   atomic_fetch_add(&pool->sleepers, 1);
@@ -129,5 +145,5 @@ void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count) {
   announce(pool);
   take_tasks(pool, 0);
   atomic_fetch_add(&pool->round, 1);
-  while (atomic_load(&pool->inside) > 0) sched_yield();
+  for (int poll = 0; atomic_load(&pool->inside) > 0; poll += poll < SPINS) wait_a_little(poll);
 }
