@@ -105,6 +105,21 @@ describe("g:near in a kernel", function()
     end, crowd(400, 30))
   end)
 
+  it("carries values that take each other's place", function()
+    agrees(400, function(i, out, g, x, z)
+      local least, second, a, b = math.huge, math.huge, 1, 2
+      for j, dx in g:near(x[i], z[i], 3) do
+        if dx < least then
+          least, second = dx, least
+        elseif dx < second then
+          second, a, b = dx, b, a + j
+        end
+        if a > 900 then break end
+      end
+      out[i] = least + 3 * math.min(second, 9) + a * 100 - b
+    end, crowd(400, 30))
+  end)
+
   it("lets each unit choose its grid", function()
     local g, x, z = crowd(500, 30)
     local other = Grid.new(3)

@@ -71,7 +71,9 @@ end
 ---@param plan kessrel.Plan
 return function(plan)
   for _, list in ipairs(plan.lists) do
-    for _, instruction in ipairs(list) do fuse(instruction) end
+    for _, instruction in ipairs(list) do
+      if instruction.uses then fuse(instruction) end
+    end
   end
   for _, list in ipairs(plan.lists) do
     local count = 0

@@ -26,7 +26,7 @@ local ir = require("game.sim.kernel.ir")
 ---@field holds? kessrel.Instruction[] the registers that a LOOP takes as it starts
 ---@field finish? integer where that loop ends in the program
 ---@field into? kessrel.Instruction
----@field shares? kessrel.Instruction the PHI in whose register it is made
+---@field shares? kessrel.Instruction the PHI in whose register it is made, or kept
 ---@field place? integer in the order of its body
 ---@field lastRead? integer likewise
 ---@field emptied? boolean a mask that is cleared before the skip that passes it
