@@ -3,7 +3,7 @@
 SEED      ?= 1
 FUNCTIONS ?= 10000
 FUZZ_TIME ?= 15
-THREADED  ?= spec/kernel/threads_spec.lua spec/grid_brute_force_spec.lua
+THREADED  ?= spec/kernel/threads_spec.lua spec/grid_lanes_spec.lua
 
 .PHONY: fuzz-kernels fuzz-verifier sanitize-threads
 

@@ -77,7 +77,7 @@ static int compare_doubles(const void *left, const void *right) {
 // Marks the widest gaps between sorted values, for as far down as they dwarf all that would be
 // left. Returns the sum of the other gaps.
 static double mark_gaps(const double *values, int count, double cell, bool *cut) {
-  int widest[KS_GRID_PIECES], taken = 0, cuts = 0;
+  int widest[KS_GRID_PIECES] = {0}, taken = 0, cuts = 0;
   double kept = values[count - 1] - values[0];
   for (; taken < KS_GRID_PIECES - 1 && taken < count - 1; taken++) {
     double most = -1, rest = 0;
