@@ -5,9 +5,13 @@ local OPS = require("game.sim.core").kernel.ops
 
 local schedule = {}
 
--- The most nodes that one skip passes, outermost and deep inside others. This keeps the search for
--- them linear in the program's length.
-local LONGEST_SKIP, LONGEST_DEEP_SKIP, DEEP = 512, 32, 8
+-- The search for skips must stay linear in the program's length. It may look at each node so many
+-- times in all, and after that, or deep inside other skips, a skip passes only so many nodes.
+local LOOKS, LONGEST_SKIP, LONGEST_DEEP_SKIP, DEEP = 16, 512, 32, 10
+
+---@class kessrel.SkipSearch
+---@field implies fun(a: kessrel.Instruction, b: kessrel.Instruction): boolean
+---@field looks integer how many are left
 
 --- Calls visit(node) for each register that an instruction reads.
 ---@param instruction table
@@ -81,8 +85,8 @@ end
 --- Skipped lanes and comparisons hold anything, which no lane will look at. Logic must stay right
 --- if it is read afterwards: that is possible only if it is empty whenever the home is.
 ---@return integer? last
-local function regionEnd(implies, nodes, first, limit)
-  local home, last, cost, inside = nodes[first].home, first, 0, {}
+local function regionEnd(search, nodes, first, limit)
+  local implies, home, last, cost, inside = search.implies, nodes[first].home, first, 0, {}
   for k = first, limit do
     local node = nodes[k]
     if not node.isLogic then
@@ -91,6 +95,7 @@ local function regionEnd(implies, nodes, first, limit)
       last = k
     end
   end
+  search.looks = search.looks - (last - first)
   for k = last, first, -1 do
     local node = nodes[k]
     if k <= last and outlives(node, nodes[last]) and not implies(node, home) then
@@ -105,7 +110,7 @@ end
 
 local place
 
-local function placeLoop(implies, loop, out)
+local function placeLoop(search, loop, out)
   local inside, depth = loop.node.inside, loop.scope.depth - 1
   local start = { depth, op = "LOOP", site = loop.site, holds = {} }
   table.move(loop.phis, 1, #loop.phis, 1, start.holds)
@@ -113,7 +118,7 @@ local function placeLoop(implies, loop, out)
   table.move(loop.before, 1, #loop.before, #out + 1, out)
   out[#out + 1] = start
   local top = #out + 1
-  place(implies, loop.body, 1, #loop.body, loop.active, out, 0)
+  place(search, loop.body, 1, #loop.body, loop.active, out, 0)
   for _, instruction in ipairs(loop.after) do
     -- A value that is made after the PHI's last reader is made in the PHI's own register.
     local phi, from = instruction.into, instruction[1]
@@ -126,19 +131,20 @@ local function placeLoop(implies, loop, out)
   start.finish = #out
 end
 
----@param implies fun(a: kessrel.Instruction, b: kessrel.Instruction): boolean
+---@param search kessrel.SkipSearch
 ---@param nodes kessrel.Instruction[]
 ---@param first integer
 ---@param last integer
 ---@param running kessrel.Instruction a mask that is not empty here
 ---@param out table[]
 ---@param depth integer the skips around them
-function place(implies, nodes, first, last, running, out, depth)
-  local k, longest = first, depth < DEEP and LONGEST_SKIP or LONGEST_DEEP_SKIP
+function place(search, nodes, first, last, running, out, depth)
+  local k = first
   while k <= last do
     local node = nodes[k]
-    local stop = not node.isLogic and not implies(running, node.home)
-      and regionEnd(implies, nodes, k, math.min(last, k + longest))
+    local longest = depth >= DEEP and LONGEST_DEEP_SKIP or search.looks > 0 and last or LONGEST_SKIP
+    local stop = not node.isLogic and not search.implies(running, node.home)
+      and regionEnd(search, nodes, k, math.min(last, k + longest))
     if stop then
       for _, each in ipairs(table.move(nodes, k, stop, 1, {})) do
         if outlives(each, nodes[stop]) and not each.emptied then
@@ -147,10 +153,10 @@ function place(implies, nodes, first, last, running, out, depth)
       end
       local skip = { node.home, op = "SKIP", site = node.site }
       out[#out + 1] = skip
-      place(implies, nodes, k, stop, node.home, out, depth + 1)
+      place(search, nodes, k, stop, node.home, out, depth + 1)
       skip[2] = #out + 1
     elseif node.body then
-      placeLoop(implies, node, out)
+      placeLoop(search, node, out)
     else
       out[#out + 1] = node
     end
@@ -167,8 +173,8 @@ function schedule.run(plan)
   out[#out + 1] = { op = "END" }
   for k, body in ipairs(plan.bodies) do
     starts[k] = #out + 1
-    number(body, 0)
-    place(implies, body, 1, #body, plan.of[plan.ir.ALL], out, 0)
+    local search = { implies = implies, looks = LOOKS * number(body, 0) }
+    place(search, body, 1, #body, plan.of[plan.ir.ALL], out, 0)
     out[#out + 1] = { op = "END" }
   end
   return out, starts[1], starts[2] or #out + 1
