@@ -1,8 +1,9 @@
--- What a kernel costs besides its lanes: a run of one slot, and the first compile.
+-- What a kernel costs besides its lanes: a run of one slot, the first compile, and many views.
 
 local clock = require("game.sim.clock")
 local kernel = require("game.sim.kernel")
 local measure = require("bench.measure")
+local view = require("game.sim.view")
 
 --- A fresh copy of bench/march.lua's function for one unit, over a deployed table.
 ---@return function
@@ -49,3 +50,20 @@ rounds = measure.inTurn({
 })
 measure.report("a first compile of march, against a plain pass", rounds.ratio("compile", "plain"),
   "x time", { most = 1 })
+
+--- A peer that copies a column to each of `count` views, and gives the time for one. The range
+--- moves, so that every run is judged afresh.
+local function copier(count)
+  local layers, from = {}, view.new("f32", 1025)
+  for place = 1, count do layers[place] = view.new("f32", 1025) end
+  local copy = kernel.new(function(i)
+    for place = 1, #layers do layers[place][i] = from[i] end
+  end)
+  copy:run(0, 1024)
+  return measure.timed(4 * count, function()
+    for run = 1, 4 do copy:run(run % 2, 1024) end
+  end)
+end
+rounds = measure.inTurn({ few = copier(100), many = copier(1000) })
+measure.report("a view of a thousand against one of a hundred", rounds.ratio("many", "few"),
+  "x time", { most = 3 })

@@ -28,15 +28,20 @@ static int kernel_add(lua_State *L) {
   return store(L, 3, element);
 }
 
-static int kernel_set(lua_State *L) { return store(L, 3, arg_element(L, "value")); }
+static ks_span arg_one_value(lua_State *L) {
+  ks_arg_no_more(L, 4, "make a call for each value");
+  return arg_element(L, "value");
+}
+
+static int kernel_set(lua_State *L) { return store(L, 3, arg_one_value(L)); }
 
 static int kernel_min(lua_State *L) {
-  ks_span element = arg_element(L, "value");
+  ks_span element = arg_one_value(L);
   return store(L, lua_compare(L, 3, 4, LUA_OPLT) ? 3 : 4, element);
 }
 
 static int kernel_max(lua_State *L) {
-  ks_span element = arg_element(L, "value");
+  ks_span element = arg_one_value(L);
   return store(L, lua_compare(L, 4, 3, LUA_OPLT) ? 3 : 4, element);
 }
 

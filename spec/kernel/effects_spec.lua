@@ -95,13 +95,15 @@ describe("effects", function()
       assert.same({ 0, 0, 2, 0, 3 }, kernels.elements(selected))
     end)
 
-    it("may not be read in the same run, and stay in bounds", function()
+    it("may not be read in the same run, and check their arguments", function()
       for name in pairs(MEANINGS) do
         local effect, v = kernel[name], view.new("f32", 70)
         kernels.refuses("independent", v, function(i) effect(v, 0, v[i]) end)
         local k = kernel.new(function(i) effect(v, i * 2, 1) end)
         kernels.inEveryMode(function() helpers.raises("(at index 35)", k.run, k, 0, 70) end)
         helpers.raises("value must be a number", effect, v, 0, "1")
+        helpers.raises("one argument too many", effect, v, 0, 1, 2)
+        kernels.refuses("one argument too many", v, function(i) effect(v, 0, i, 2) end)
       end
     end)
   end)

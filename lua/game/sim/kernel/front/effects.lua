@@ -45,6 +45,17 @@ effects[vm.set] = function(g, given)
   end)
 end
 
+-- As plain Lua does, these refuse a second value, which would be dropped.
+for _, name in ipairs({ "set", "min", "max" }) do
+  local effect = effects[vm[name]]
+  effects[vm[name]] = function(g, given)
+    local surplus = arguments.any(g, given, 4)
+    g:typeFault(g:either(surplus[value.INT] or g.NONE, surplus[value.FLOAT] or g.NONE),
+      ("bad argument #4 to '%s' (one argument too many: make a call for each value)"):format(name))
+    return effect(g, given)
+  end
+end
+
 effects[vm.append] = function(g, given)
   return arguments.object(g, given, "kernel.list", function(list)
     local lanes = memory.converted(g, list.type, arguments.any(g, given, 2))
