@@ -96,6 +96,53 @@ describe("the grid's results", function()
   end)
 end)
 
+describe("grid:near, on the lanes,", function()
+  after_each(function() kernel.setMode("best") end)
+
+  local function digest(i, out, g, x, z, radius)
+    local sum = 0.0
+    for j, dx, dz in g:near(x[i], z[i], radius[i]) do sum = sum * 0.99 + j + dx - 2 * dz + 1 end
+    out[i] = sum
+  end
+  local walk = kernel.new(digest)
+
+  local function agrees(g, x, z, radius)
+    local expected, out = view.new("f64", #x), view.new("f64", #x)
+    for i = 0, #x - 1 do digest(i, expected, g, x, z, radius) end
+    for _, mode in ipairs({ "portable", "best" }) do
+      kernel.setMode(mode)
+      walk:run(0, #x, out, g, x, z, radius)
+      assert.same(neighbours.values(expected), neighbours.values(out), mode)
+    end
+  end
+
+  it("judges the very edge of a circle as plain Lua does, at every scale", function()
+    for origin, step in pairs({ [0] = 1, [2 ^ 22] = 1, [2 ^ -79] = 2 ^ -80, [2 ^ 63] = 2 ^ 62 }) do
+      local roll = neighbours.dice(3)
+      local function place(i) return origin + i % 14 * step, origin + i // 14 * step end
+      local function hair() return roll(-1, 2) // 1 * step * 10 ^ roll(-16, -1) end
+      local g, builtX, builtZ = grid.new(2 * step), neighbours.crowd("f32", 196, place)
+      g:build(builtX, builtZ, 0, 196)
+      local x, z = neighbours.crowd("f64", 196, place)
+      local radius = view.new("f64", 196)
+      for i = 0, 195 do x[i], radius[i] = x[i] + hair(), math.abs(i % 6 * step + hair()) end
+      agrees(g, x, z, radius)
+    end
+  end)
+
+  it("gives lanes of every length their own slots, in a dense grid and a sparse one", function()
+    for _, strays in ipairs({ 0, 200 }) do
+      local x, z = neighbours.crowd("f32", 300 + strays, function(i)
+        return i < 300 and i / 256 or 1e3 * 1.4 ^ (i - 300), 0
+      end)
+      local g, radius = grid.new(2), view.new("f64", 300)
+      g:build(x, z, 0, #x)
+      for i = 0, 299 do radius[i] = i * 7 % 300 / 256 end
+      agrees(g, view.new("f32", 300), view.new("f32", 300), radius)
+    end
+  end)
+end)
+
 describe("grid:within, into a kernel.list,", function()
   local g, x, z = grid.new(2), neighbours.viewOf("f32", { 0, 1, 2, 9 }), view.new("f32", 4)
   g:build(x, z, 0, 4)

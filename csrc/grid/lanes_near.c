@@ -3,12 +3,15 @@
 #include "grid/sweep.h"
 
 // A batch has this many trips. The filter may find up to GROUP - 1 hits beyond them.
-#define TRIPS 40
+#define TRIPS 32
+#define LIST ((ptrdiff_t)TRIPS + 2 * GROUP) // whole cache lines
 _Static_assert(KS_NEAR_LANES <= BATCH, "a sweep takes all the lanes");
 
 typedef struct __attribute__((may_alias)) cursor {
-  _Alignas(64) int32_t hits[KS_NEAR_LANES][TRIPS + GROUP]; // entries, also past the list's end
+  _Alignas(64) int32_t hits[KS_NEAR_LANES][LIST]; // entries: the first TRIPS always are
   double x[KS_NEAR_LANES], z[KS_NEAR_LANES], limit[KS_NEAR_LANES], reach[KS_NEAR_LANES];
+  // The asker in f32, and the squared distances from there that are surely in or may be.
+  float rough_x[KS_NEAR_LANES], rough_z[KS_NEAR_LANES], sure[KS_NEAR_LANES], maybe[KS_NEAR_LANES];
   int32_t found[KS_NEAR_LANES];
   ks_run rows[KS_NEAR_LANES], run[KS_NEAR_LANES]; // what a lane with a full list has left
   uint64_t ended[TRIPS + 1]; // the lanes whose list has that length, or TRIPS and more
@@ -18,15 +21,46 @@ typedef struct __attribute__((may_alias)) cursor {
 } cursor;
 _Static_assert(sizeof(cursor) <= sizeof(ks_near_cursor), "the cursor must fit");
 
-// Lists the hits of a group. False if the list is full.
-KS_INLINE bool filter(cursor *c, const ks_grid *grid, bool wide, ptrdiff_t lane, ptrdiff_t from,
-                      int32_t left) {
-  unsigned bits = 0;
+// A bit for each entry of a group that is in a lane's circle.
+KS_INLINE unsigned in_circle(const cursor *c, const ks_grid *grid, bool wide, ptrdiff_t lane,
+                             ptrdiff_t from) {
+  unsigned bits = 0, sure = 0;
+  if (!wide) {
+    // Floats are twice as many to a vector, and settle all but what lies on the very edge.
+    WIDE_EACH(vector, GROUP / (2 * WIDTH)) {
+      ptrdiff_t entry = from + (ptrdiff_t)vector * 2 * WIDTH;
+      full_f dx = c->rough_x[lane] - WIDE_AT(const full_f, (const float *)grid->x + entry);
+      full_f dz = c->rough_z[lane] - WIDE_AT(const full_f, (const float *)grid->z + entry);
+      full_f squared = dx * dx + dz * dz;
+      bits |= wide_full_signs(squared <= c->maybe[lane]) << vector * 2 * WIDTH;
+      sure |= wide_full_signs(squared < c->sure[lane]) << vector * 2 * WIDTH;
+    }
+    if (__builtin_expect(bits == sure, 1)) return bits;
+    bits = 0;
+  }
   WIDE_EACH(vector, GROUP / WIDTH) {
     wd dx = coordinates(grid->x, wide, from + (ptrdiff_t)vector * WIDTH) - c->x[lane];
     wd dz = coordinates(grid->z, wide, from + (ptrdiff_t)vector * WIDTH) - c->z[lane];
     bits |= wide_signs((wi)(dx * dx + dz * dz <= c->limit[lane])) << vector * WIDTH;
   }
+  return bits;
+}
+
+// The margins cover the rounding of the asker, of four steps in f32, and of what underflows.
+KS_INLINE void set_rough(cursor *c, ptrdiff_t lane, wd x, wd z, wd radius) {
+  half_f rough_x = wide_narrow(x), rough_z = wide_narrow(z);
+  wd moved = wide_abs(x - wide_widen(rough_x)) + wide_abs(z - wide_widen(rough_z));
+  wd least = wide_max(wide_d(0), radius - moved * (1 + 1e-6)), most = radius + moved;
+  WIDE_AT(half_f, c->rough_x + lane) = rough_x;
+  WIDE_AT(half_f, c->rough_z + lane) = rough_z;
+  WIDE_AT(half_f, c->sure + lane) = wide_narrow(least * least * (1 - 1e-6) - 1e-37);
+  WIDE_AT(half_f, c->maybe + lane) = wide_narrow(most * most * (1 + 1e-6) + 1e-37);
+}
+
+// Lists the hits of a group. False if the list is full.
+KS_INLINE bool filter(cursor *c, const ks_grid *grid, bool wide, ptrdiff_t lane, ptrdiff_t from,
+                      int32_t left) {
+  unsigned bits = in_circle(c, grid, wide, lane, from);
   bits &= (1U << (left < GROUP ? left : GROUP)) - 1;
   int32_t found = c->found[lane];
   found += wide_list(c->hits[lane] + found, (int32_t)from, bits);
@@ -83,9 +117,14 @@ void KS_LANES(ks_grid_near_start)(ks_near_cursor *memory, const void *shared, in
     WIDE_AT(wd, c->z + k) = at_z;
     WIDE_AT(wd, c->limit + k) = around * around;
     WIDE_AT(wi, c->reach + k) = (wi)reach_of(around) | absent;
+    WIDE_AT(half_i, c->found + k) = (half_i){0};
+    set_rough(c, k, at_x, at_z, around);
+    WIDE_EACH(lane, WIDTH) {
+      WIDE_EACH(vector, TRIPS / (2 * WIDTH)) {
+        WIDE_AT(full_i, c->hits[k + lane] + (ptrdiff_t)vector * 2 * WIDTH) = (full_i){0};
+      }
+    }
   }
-  memset(c->hits, 0, (size_t)width * sizeof *c->hits);
-  memset(c->found, 0, sizeof c->found);
 
   ks_grid_sweep sweep;
   sweep.next = NULL;
@@ -114,8 +153,8 @@ void KS_LANES(ks_grid_near_start)(ks_near_cursor *memory, const void *shared, in
 static void next_batch(cursor *c) {
   for (uint64_t left = c->lanes; left; left &= left - 1) {
     int lane = __builtin_ctzll(left);
-    memcpy(c->hits[lane], c->hits[lane] + TRIPS, GROUP * sizeof(int32_t));
     c->found[lane] -= TRIPS;
+    memcpy(c->hits[lane], c->hits[lane] + TRIPS, (size_t)c->found[lane] * sizeof(int32_t));
     search(c, lane);
   }
   begin_batch(c);
@@ -125,12 +164,13 @@ static void next_batch(cursor *c) {
 KS_INLINE void write_trip(const cursor *c, bool wide, uint64_t lanes, int64_t *j, double *dx,
                           double *dz) {
   const void *xs = c->grid->x, *zs = c->grid->z;
-  const int32_t *slots = c->grid->slot, trip = c->trip;
+  const int32_t *slots = c->grid->slot, *hits = (const int32_t *)c->hits + c->trip;
   uint64_t pairs = lanes | lanes >> 1, groups = (pairs | pairs >> 2) & UINT64_C(0x1111111111111111);
   for (; groups; groups &= groups - 1) {
     WIDE_EACH(vector, 4 / WIDTH) {
       ptrdiff_t at = __builtin_ctzll(groups) + vector * WIDTH, entry[WIDTH];
-      WIDE_EACH(lane, WIDTH) entry[lane] = c->hits[at + lane][trip];
+      const int32_t *across = hits + at * LIST;
+      WIDE_EACH(lane, WIDTH) entry[lane] = across[lane * LIST];
 #define SLOT(lane) slots[entry[lane]]
 #define DOUBLE(lane) ((const double *)values)[entry[lane]]
 #define FLOAT(lane) ((const float *)values)[entry[lane]]
@@ -142,6 +182,12 @@ KS_INLINE void write_trip(const cursor *c, bool wide, uint64_t lanes, int64_t *j
       }
     }
   }
+}
+
+// Out of line, it has registers for all its pointers.
+WIDE_OUTLINE void write_floats(const cursor *c, uint64_t lanes, int64_t *j, double *dx,
+                               double *dz) {
+  write_trip(c, false, lanes, j, dx, dz);
 }
 
 int KS_LANES(ks_grid_near_next)(ks_near_cursor *memory, uint64_t walking,
@@ -157,7 +203,7 @@ int KS_LANES(ks_grid_near_next)(ks_near_cursor *memory, uint64_t walking,
     if (c->grid->wide)
       write_trip(c, true, lanes, trips->j + at, trips->dx + at, trips->dz + at);
     else
-      write_trip(c, false, lanes, trips->j + at, trips->dx + at, trips->dz + at);
+      write_floats(c, lanes, trips->j + at, trips->dx + at, trips->dz + at);
   }
   return count;
 }
