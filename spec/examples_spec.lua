@@ -14,13 +14,13 @@ end
 describe("examples/boids.lua", function()
   it("starts with birds that fly every way, and ends with flocks that agree", function()
     local agreement = {}
-    for tick, value in output("boids"):gmatch("tick +(%d+): agreement ([%d.]+)\n") do
+    for tick, value in output("boids"):gmatch("tick +(%d+): agreement ([-%d.]+)\n") do
       agreement[tonumber(tick) // 100 + 1] = tonumber(value)
     end
     assert.equal(4, #agreement)
-    assert.near(math.sqrt(math.pi / 4 / 32), agreement[1], 0.05) -- the mean of 32 random headings
-    for k = 2, 4 do assert.is_true(agreement[k] > agreement[k - 1]) end
-    assert.is_true(agreement[4] > 0.5)
+    assert.near(0, agreement[1], 0.05)
+    for k = 2, 4 do assert.is_true(agreement[k] > agreement[1] + 0.5) end
+    assert.is_true(agreement[4] > 0.9)
   end)
 end)
 
