@@ -7,11 +7,13 @@
 
 enum {
   MEMORIES = 6,
+  LIST = 1,
+  GRID = 3,
   CELLS = 12,
   TABLES = 2,
   ACCESSES = 6,
   REGISTERS = 6,
-  // Two more, which only the instructions of `refuel` name. So does one more mask, FUEL.
+  // Two more, and one more mask, which only the instructions before an ONWARD name.
   FUEL = REGISTERS,
   ONE,
   ELEMENTS = 140,
@@ -38,98 +40,136 @@ static ks_vm_instruction opening(uint16_t pc) {
   return (ks_vm_instruction){KS_OP_ALL, {pc - ONE - 1}};
 }
 
-// An ONWARD need not end, so one runs only after these, and only if nothing else names the fuel.
-enum { REFUEL = 3 };
+// A program in the making.
+typedef struct draft {
+  ks_vm_instruction *code;
+  uint16_t count, depth, loops[KS_VM_MAX_DEPTH];
+} draft;
 
-static void refuel(ks_vm_instruction *to, uint16_t mask) {
-  to[0] = (ks_vm_instruction){KS_OP_ISUB, {FUEL, FUEL, ONE}};
-  to[1] = (ks_vm_instruction){KS_OP_ILT, {FUEL, ONE, FUEL}};
-  to[2] = (ks_vm_instruction){KS_OP_BOTH, {FUEL, FUEL, mask}};
-}
+enum { REFUEL = 3, LONGEST = 64, STRAY = 255 };
 
-static bool is_fuelled(const ks_vm_program *program, uint32_t pc) {
-  const ks_vm_instruction *at = program->code + pc;
-  if (pc < REFUEL || at->op != KS_OP_ONWARD || at->operand[0] != FUEL) return false;
-  ks_vm_instruction expected[REFUEL];
-  refuel(expected, at[-1].operand[2]);
-  return memcmp(expected, at - REFUEL, sizeof expected) == 0;
-}
+static void put(draft *to, ks_vm_instruction instruction) { to->code[to->count++] = instruction; }
 
-// Whether a shaped program is sure to end soon.
-static bool ends(const ks_vm_program *program, bool shaped) {
-  bool onward = false, spilt = !shaped;
-  for (uint32_t pc = program->size.instructions; pc-- > 0;) {
-    const ks_vm_instruction *at = program->code + pc;
-    onward |= at->op == KS_OP_ONWARD;
-    if (is_fuelled(program, pc)) {
-      pc -= REFUEL;
-      continue;
-    }
-    spilt |= at->op == KS_OP_ONWARD;
-    if (at->op == KS_OP_SKIP)
-      for (uint32_t k = 0; k < REFUEL && at->operand[1] + k < program->size.instructions; k++)
-        spilt |= program->code[at->operand[1] + k].op == KS_OP_ONWARD;
-    for (int k = 0; pc >= OPENING && k < (at->op == KS_OP_MEET ? 4 : 1); k++)
-      spilt |= at->operand[k] == FUEL || at->operand[k] == ONE;
+// An ONWARD need not end, so its lanes are those that have fuel left.
+static void close_loop(draft *to, uint16_t op, uint16_t mask) {
+  if (op == KS_OP_ONWARD) {
+    put(to, (ks_vm_instruction){KS_OP_ISUB, {FUEL, FUEL, ONE}});
+    put(to, (ks_vm_instruction){KS_OP_ILT, {FUEL, ONE, FUEL}});
+    put(to, (ks_vm_instruction){KS_OP_BOTH, {FUEL, FUEL, mask}});
+    mask = FUEL;
   }
-  return program->size.trips <= 3 && !(onward && spilt);
+  to->depth--;
+  put(to, (ks_vm_instruction){op, {mask, to->loops[to->depth] + 1, to->depth}});
 }
 
-// Closes the loop that is open with an ONWARD at `pc`, if the instructions before it leave room.
-static void close_with_fuel(ks_vm_instruction *code, uint32_t pc, uint32_t body) {
-  for (uint32_t start = pc - REFUEL; pc > body + REFUEL && start-- > body;) {
-    if (code[start].op != KS_OP_LOOP) continue;
-    refuel(code + pc - REFUEL, code[pc].operand[0] % REGISTERS);
-    code[pc] = (ks_vm_instruction){KS_OP_ONWARD, {FUEL, start + 1, code[start].operand[0]}};
-    return;
+static void end_part(draft *to) {
+  while (to->depth > 0) close_loop(to, KS_OP_ONWARD, 0);
+  put(to, (ks_vm_instruction){.op = KS_OP_END});
+}
+
+// An operand of its kind; or for the byte STRAY, the first number that is too large.
+static uint16_t operand(const draft *to, char kind, uint8_t byte) {
+#define ROLE_LETTER(NAME, name, letter) letter,
+  static const char roles[] = {KS_VM_ROLES(ROLE_LETTER) 0};
+  const char *role = strchr(roles, kind);
+  if (role) return byte == STRAY ? ACCESSES : (role - roles + byte / 128 * 4) % ACCESSES;
+  switch (kind) {
+  case 'c': return byte == STRAY ? CELLS : byte % CELLS;
+  case 't':
+  case 'k': return byte == STRAY ? TABLES : byte % TABLES;
+  case 'g': return byte == STRAY ? MEMORIES : byte < 192 ? GRID : byte % MEMORIES;
+  case 'u': return byte == STRAY ? KS_VM_MAX_DEPTH : byte % 2;
+  case 'n': return byte == STRAY ? 64 : byte % 64;
+  case 'j': return byte == STRAY ? to->count : to->count + 1 + byte % 8;
+  default: return byte == STRAY ? (kind == 'V' || kind == 'v' ? ONE : FUEL) + 1 : byte % REGISTERS;
   }
+}
+
+static void put_bytes(draft *to, const uint8_t bytes[8]) {
+#define OPERANDS(NAME, operands, cost, meaning) operands,
+  static const char *const kinds[] = {KS_VM_OPS(OPERANDS) ""};
+  // The instructions on grids and memory come last in the list, and get most bytes that are no
+  // opcode. LOOP and NARROW get the rest.
+  ks_vm_instruction made = {.op = *bytes};
+  if (*bytes > KS_OP_COUNT)
+    made.op = *bytes > 240   ? KS_OP_LOOP
+              : *bytes > 232 ? KS_OP_NARROW
+                             : KS_OP_SEEK + *bytes % (KS_OP_COUNT - KS_OP_SEEK);
+  for (int k = 0; kinds[made.op][k]; k++)
+    made.operand[k] = operand(to, kinds[made.op][k], bytes[k + 1]);
+  if (made.op == KS_OP_MEET && bytes[7] % 4) { // as a rule, of a walk that has started
+    const uint16_t *own = made.operand;
+    put(to, (ks_vm_instruction){KS_OP_SEEK, {GRID, own[1], own[2], own[3], own[4], own[5]}});
+    for (int k = 2; k <= 3; k++) made.operand[k] = (made.operand[k - 1] + 1) % REGISTERS;
+  }
+  if (made.op == KS_OP_LOOP && to->depth < 4) {
+    made.operand[0] = to->depth;
+    to->loops[to->depth++] = to->count;
+  }
+  if ((made.op == KS_OP_AGAIN || made.op == KS_OP_ONWARD) && to->depth > 0)
+    close_loop(to, made.op, made.operand[0]);
+  else
+    put(to, made);
 }
 
 // Random bytes almost never pass, so most inputs are bent toward a program, with each number left
 // free to be one too large.
 static size_t shape(unsigned char *text, fixed *input, const uint8_t *rest, size_t size) {
-  uint32_t count = (uint32_t)(size / 8) + 2 + OPENING;
-  ks_vm_header head = {CELLS,
-                       TABLES,
-                       ACCESSES,
-                       count,
-                       OPENING + 1 + (input->body < 200 ? 0 : input->body % (count - OPENING - 1)),
-                       ONE + 1,
-                       FUEL + 1,
-                       MEMORIES,
-                       3,
-                       count};
-  if (input->fallback > head.body && input->fallback < count) head.fallback = input->fallback;
-  for (ks_vm_access *access = input->accesses; access < input->accesses + ACCESSES; access++) {
+  for (int k = 0; k < ACCESSES; k++) {
+    ks_vm_access *access = &input->accesses[k];
     keep_near(&access->memory, MEMORIES);
     uint16_t *registers[] = {&access->low, &access->high, &access->residue, &access->enabled};
-    for (int k = 0; k < 4; k++) keep_near(registers[k], REGISTERS);
-    access->role = access->role == 200 ? 4 : access->role % 4;
+    for (int n = 0; n < 4; n++) keep_near(registers[n], REGISTERS);
+    access->role = access->role > 200 ? access->role % (KS_VM_ROLE_COUNT + 1) : k % 4;
+    if (access->role == KS_VM_APPEND && access->type < 250) access->memory = LIST;
     access->modulus = access->modulus == -7 ? -7 : (int32_t)((uint32_t)access->modulus % 40);
     if (access->scale % 2) access->scale %= 9;
     access->type = input->types[access->memory % MEMORIES] % KS_TYPE_COUNT + access->type / 255;
   }
   for (int k = 0; k < CELLS; k++)
     if (input->cells[k] >> 63 == 0) input->cells[k] %= ELEMENTS;
-  // The most fuel fills a block's log, with two effects in the loop.
-  input->cells[KS_VM_CELL_FREE + FUEL] = input->fuel == 255 ? 1200 : input->fuel % 8;
+  // The most fuel fills a block's log.
+  input->cells[KS_VM_CELL_FREE + FUEL] = input->fuel == 255 ? 2100 : input->fuel % 8;
   input->cells[KS_VM_CELL_FREE + ONE] = 1;
+
+  ks_vm_header head = {.cells = CELLS,
+                       .tables = TABLES,
+                       .accesses = ACCESSES,
+                       .registers = ONE + 1,
+                       .masks = FUEL + 1,
+                       .memories = MEMORIES,
+                       .trips = 3};
   size_t data = sizeof *input - offsetof(fixed, cells);
+  draft made = {.code = (ks_vm_instruction *)(text + sizeof head + data)};
+  while (made.count < OPENING) put(&made, opening(made.count));
+  size_t count = size / 8 < LONGEST ? size / 8 : LONGEST;
+  for (size_t k = 0; k <= count; k++) {
+    if (!head.body && (k == count || k + 200 >= input->body)) {
+      end_part(&made);
+      head.body = made.count;
+    }
+    if (head.body && !head.fallback && (k == count || k + 1 == input->fallback % LONGEST)) {
+      end_part(&made);
+      head.fallback = made.count;
+    }
+    if (k < count) put_bytes(&made, rest + 8 * k);
+  }
+  if (made.count > head.fallback) end_part(&made);
+  // No skip may pass the fuel and land on its ONWARD.
+  for (ks_vm_instruction *at = made.code; at < made.code + made.count; at++)
+    for (int k = 0; at->op == KS_OP_SKIP && k < REFUEL && at->operand[1] + k < made.count; k++)
+      if (made.code[at->operand[1] + k].op == KS_OP_ONWARD) at->operand[1] += k - REFUEL;
+  head.instructions = made.count;
   memcpy(text, &head, sizeof head);
   memcpy(text + sizeof head, input->cells, data);
-  ks_vm_instruction *code = (ks_vm_instruction *)(text + sizeof head + data);
-  for (uint32_t pc = 0; pc < count; pc++) {
-    code[pc] = pc < OPENING ? opening((uint16_t)pc) : (ks_vm_instruction){.op = KS_OP_END};
-    if (pc < OPENING || pc + 1 == head.body || pc + 1 == head.fallback || pc + 1 == count) continue;
-    // The instructions on grids and memory come last in the list, and get every byte that is no
-    // opcode.
-    code[pc].op = *rest <= KS_OP_COUNT ? *rest : KS_OP_SEEK + *rest % (KS_OP_COUNT - KS_OP_SEEK);
-    rest++;
-    for (int k = 0; k < KS_VM_OPERANDS; k++, rest++)
-      code[pc].operand[k] = *rest < 128 ? *rest : *rest % REGISTERS;
-    if (code[pc].op == KS_OP_ONWARD) close_with_fuel(code, pc, head.body);
-  }
-  return sizeof head + data + count * sizeof *code;
+  return sizeof head + data + made.count * sizeof *made.code;
+}
+
+// Whether a program that was not shaped is sure to end soon.
+static bool ends(const ks_vm_program *program) {
+  for (uint32_t pc = 0; pc < program->size.instructions; pc++)
+    if (program->code[pc].op == KS_OP_ONWARD) return false;
+  return program->size.trips <= 3;
 }
 
 // Each lane meets its own x as a slot, twice.
@@ -164,12 +204,12 @@ static int mock_next(ks_near_cursor *cursor, uint64_t walking, const ks_near_tri
 
 static ks_vm_memory make_memory(const fixed *input, uint32_t k, int64_t *length) {
   ks_span span = {.type = input->types[k % MEMORIES] % KS_TYPE_COUNT, .count = ELEMENTS};
-  bool raw = k == 0, list = k == 1;
+  bool raw = k == 0, list = k == LIST;
   if (raw) span.type = KS_U8;
   span.stride = ks_type_size(span.type) + (raw || list ? 0 : input->strides[k % MEMORIES] % 29);
   span.data = memset(malloc(ks_span_extent(&span)), GAP, ks_span_extent(&span));
   if (list) span.count = *length;
-  ks_near near = k == 3 ? (ks_near){input, mock_start, mock_next} : (ks_near){0};
+  ks_near near = k == GRID ? (ks_near){input, mock_start, mock_next} : (ks_near){0};
   return (ks_vm_memory){span, raw, k != 2, list ? ELEMENTS : -1, length, near};
 }
 
@@ -214,7 +254,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   memcpy(&input, data, sizeof input);
   data += sizeof input;
   size -= sizeof input;
-  unsigned char *roomy = malloc(2 * size + 3 * sizeof input);
+  unsigned char *roomy = malloc(size + sizeof input + sizeof(ks_vm_instruction) * 8 * LONGEST);
   if (input.shaped)
     size = shape(roomy, &input, data, size);
   else
@@ -224,7 +264,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   ks_vm_job job = {0};
   ks_error error;
-  if (ks_vm_load(&job.program, text, size, &error) && ends(&job.program, input.shaped)) {
+  if (ks_vm_load(&job.program, text, size, &error) && (input.shaped || ends(&job.program))) {
     run(&job, &input, KS_ISA_PORTABLE);
     run(&job, &input, ks_isa_best());
   }

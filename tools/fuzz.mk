@@ -3,7 +3,8 @@
 SEED      ?= 1
 FUNCTIONS ?= 10000
 FUZZ_TIME ?= 15
-THREADED  ?= spec/kernel/threads_spec.lua spec/grid_lanes_spec.lua
+THREADED  ?= spec/kernel/threads_spec.lua spec/grid_lanes_spec.lua \
+  spec/kernel/effects_spec.lua spec/kernel/near_spec.lua spec/kernel/say_spec.lua
 
 .PHONY: fuzz-kernels fuzz-verifier sanitize-threads
 
@@ -23,10 +24,10 @@ fuzz-verifier:
 	  -max_len=800 -len_control=0 -timeout=10 -verbosity=0 -print_final_stats=1
 
 # gcc 12's ThreadSanitizer cannot start where addresses are randomised as widely as Linux now allows.
-# It also crashes the shell, so the one spec that starts a process is left to the other runs.
+# It also crashes the shell, so the specs that start a process are left to the other runs.
 sanitize-threads:
 	$(MAKE) test BUILD=$(BUILD)/tsan GL=0 CC=gcc SPEC="$(THREADED)" \
-	  BUSTED_FLAGS="--filter-out=state.closes" \
+	  BUSTED_FLAGS="--filter-out=state.closes --filter-out=in.a.process" \
 	  CFLAGS="-O1 -g -fsanitize=thread -DKS_NO_UNROLLING" \
 	  TEST_ENV="setarch -R env TSAN_OPTIONS=halt_on_error=1 \
 	    LD_PRELOAD=$$(gcc -print-file-name=libtsan.so)"

@@ -47,20 +47,34 @@ static unsigned char *exchange(const ks_vm_port *port, int64_t i, unsigned char 
   if (step > 1) rest += ((port->residue % step - rest) % step + step) % step;
   for (int size = ks_type_size(port->span.type); rest <= last; rest += step, kept += size) {
     unsigned char *element = ks_span_at(&port->span, own + rest);
-    if (size == 4)
-      memcpy(back ? element : kept, back ? kept : element, 4);
-    else
-      memcpy(back ? element : kept, back ? kept : element, (size_t)size);
+    memcpy(back ? element : kept, back ? kept : element, (size_t)size);
   }
   return kept;
+}
+
+// The same for all the lanes at once, if they have a stretch of packed elements. NULL if not.
+static unsigned char *exchange_column(const ks_vm_port *port, const ks_vm_worker *worker,
+                                      unsigned char *kept, bool back) {
+  int64_t size = ks_type_size(port->span.type), first = port->low;
+  if (port->scale != 1 || port->high != first || port->span.stride != size || spacing(port) != 1 ||
+      first < -worker->base || first > port->span.count - worker->base - worker->width)
+    return NULL;
+  unsigned char *column = ks_span_at(&port->span, worker->base + first);
+  memcpy(back ? column : kept, back ? kept : column, (size_t)(size * worker->width));
+  return kept + size * worker->width;
 }
 
 static void exchange_block(ks_vm_worker *worker, bool back) {
   const ks_vm_job *job = worker->job;
   unsigned char *kept = worker->undo;
-  for (const ks_vm_port *port = job->ports; port < job->ports + job->program.size.accesses; port++)
-    for (int lane = 0; needs_undo(job, port) && lane < worker->width; lane++)
+  for (uint32_t k = 0; k < job->program.size.accesses; k++) {
+    const ks_vm_port *port = &job->ports[k];
+    if (!needs_undo(job, port)) continue;
+    unsigned char *after = exchange_column(port, worker, kept, back);
+    for (int lane = 0; !after && lane < worker->width; lane++)
       kept = exchange(port, worker->base + lane, kept, back);
+    if (after) kept = after;
+  }
 }
 
 static void execute_body(ks_vm_worker *worker, ks_isa isa) {

@@ -104,10 +104,13 @@ void ks_vm_order_effects(ks_vm_worker *worker) {
   for (size_t k = 0; k < count; k++) effects[place[aside[k].lane]++] = aside[k];
 }
 
-// Applies the effects of one instruction that come next, and gives the first that is another's.
+// Applies the effects that come next and are of one opcode and access, and gives the first other.
 KS_VM_INLINE const ks_vm_effect *combine_all(const ks_vm_effect *effect, const ks_vm_effect *end,
-                                             ks_span span, ks_vm_op op, ks_type type) {
-  for (uint16_t pc = effect->pc; effect < end && effect->pc == pc; effect++)
+                                             const ks_vm_instruction *code, ks_span span,
+                                             ks_vm_op op, ks_type type) {
+  uint16_t access = code[effect->pc].operand[0];
+  for (; effect < end && code[effect->pc].op == op && code[effect->pc].operand[0] == access;
+       effect++)
     ks_vm_combine(ks_span_at(&span, effect->where), type, op, effect->value);
   return effect;
 }
@@ -140,7 +143,7 @@ void ks_vm_apply_effects(const ks_vm_worker *worker, size_t from, size_t to,
     const ks_vm_instruction *at = &job->program.code[effect->pc];
     if (at->op != KS_OP_APPEND && at->op != KS_OP_SAY) {
       ks_span span = job->ports[at->operand[0]].span;
-#define COMBINE(op, type) combine_all(effect, end, span, op, type)
+#define COMBINE(op, type) combine_all(effect, end, job->program.code, span, op, type)
       effect = KS_VM_SPECIALISE((ks_vm_op)at->op, span.type, COMBINE);
       continue;
     }

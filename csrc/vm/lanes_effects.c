@@ -55,6 +55,20 @@ INLINE bool total(unsigned char *to, ks_type type, ks_vm_op op, const ks_vm_regi
   return true;
 }
 
+// Many mins or maxes of one float element. Only the lanes that beat it now can change it, and they
+// are soon few. False if these are not that.
+INLINE bool extreme(unsigned char *to, ks_type type, ks_vm_op op, const ks_vm_register *values,
+                    uint64_t live) {
+  if ((op != KS_OP_FMINTO && op != KS_OP_FMAXTO) || !ks_type_is_float(type)) return false;
+  wd old = wide_d(ks_load_number(to, type));
+  wi tests[VECTORS];
+  const wd *each = (const wd *)values;
+  EACH_VECTOR(k) tests[k] = (wi)(op == KS_OP_FMINTO ? each[k] < old : old < each[k]);
+  KS_VM_EACH_LANE(lane, live & wide_bits(tests)) ks_vm_combine(to, type, op, values->u[lane]);
+  ks_store_number(to, type, ks_load_number(to, type)); // a NaN becomes the one NaN
+  return true;
+}
+
 INLINE void combine_lanes(ks_span span, const ks_vm_register *indices, const ks_vm_register *values,
                           uint64_t live, ks_vm_op op, ks_type type) {
   KS_VM_EACH_LANE(lane, live)
@@ -87,8 +101,10 @@ void KS_LANES(ks_vm_affect)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   const ks_vm_register *indices = &worker->registers[at->operand[1]];
   bool one_element = ks_vm_is_in_order(worker) && indices->u[0] < (uint64_t)span->count &&
                      indices->u[0] == indices->u[KS_VM_LANES - 1] && all_equal(indices);
-  if (!one_element || !total(ks_span_at(span, indices->i[0]), span->type, (ks_vm_op)at->op,
-                             &worker->registers[at->operand[2]], live))
+  unsigned char *to = one_element ? ks_span_at(span, indices->i[0]) : NULL;
+  const ks_vm_register *values = &worker->registers[at->operand[2]];
+  if (!to || !(total(to, span->type, (ks_vm_op)at->op, values, live) ||
+               extreme(to, span->type, (ks_vm_op)at->op, values, live)))
     affect_apart(worker, at, live);
 }
 

@@ -80,6 +80,16 @@ describe("effects", function()
       end)
     end
 
+    it("find the least and the greatest of many", function()
+      for _, type in ipairs({ "f32", "f64", "i32" }) do
+        local function make() return view.new(type, 1), view.new(type, 1), noise("f64", 3000) end
+        agrees(3000, make, function(i, least, greatest, x)
+          kernel.min(least, 0, x[i] - i / 7)
+          if i % 3 > 0 then kernel.max(greatest, 0, x[i] + i / 7) end
+        end)
+      end
+    end)
+
     it("share a view with add, by index and then in program order", function()
       agrees(9000, function() return noise("f32", 7), noise("f64", 9000) end, function(i, v, x)
         kernel.add(v, i % 7, x[i])
@@ -159,7 +169,7 @@ describe("effects", function()
       end
     end)
 
-    it("take little memory in a loop that runs away", function()
+    it("take little memory in a process whose loop runs away", function()
       local status, output = helpers.runLua([[
         local kernel = require("game.sim.kernel")
         local list = kernel.list("f64", 100)
