@@ -60,6 +60,9 @@ describe("the reference", function()
       local w = World.new()
       return w, (w:spawnMany(1))
     end },
+    ["game.sim.state"] = { "state", function(State)
+      return getmetatable(State.new({})).__index
+    end },
     ["game.sim.battle"] = { "battle", function(Battle)
       local battle = Battle.new({ scenario = "full", units = require("game.sim.units").new() })
       repeat battle:step() until battle:missiles()[1] or battle.tick == 600

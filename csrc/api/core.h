@@ -14,6 +14,7 @@
   X(units)                                                                                         \
   X(store)                                                                                         \
   X(world)                                                                                         \
+  X(state)                                                                                         \
   X(grid)                                                                                          \
   X(kernel)                                                                                        \
   X(math)                                                                                          \

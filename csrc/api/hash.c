@@ -1,17 +1,17 @@
-// xxHash for battles' hashes and saves' checksums. Private: game.sim.battle is its user.
+// xxHash, for the library's own Lua. Private.
 #include "api/core.h"
 #include "api/memory.h"
-#include "base/xxh.h"
+#include "state/digest.h"
 
 // of(part, ...) gives the XXH3 of each string or buffer in turn, seeded with the one before.
 static int hash_of(lua_State *L) {
-  XXH64_hash_t hash = 0;
+  uint64_t hash = 0;
   for (int arg = 1, last = lua_gettop(L); arg <= last; arg++) {
     ks_buffer *buffer = ks_buffer_test(L, arg);
     size_t size = buffer ? (size_t)buffer->size : 0;
     const void *bytes =
         buffer ? (const void *)ks_buffer_data(buffer) : ks_arg_string(L, arg, "part", &size);
-    hash = XXH3_64bits_withSeed(bytes, size, hash);
+    hash = ks_digest(bytes, size, hash);
   }
   lua_pushinteger(L, (lua_Integer)hash);
   return 1;

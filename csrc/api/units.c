@@ -1,11 +1,12 @@
 // The part of game.sim.units that touches bytes. Every function is a closure over its table, so
 // that a script calls it with a dot. lua/game/sim/units.lua adds names, views and the GPU.
+#include "api/units.h"
+
 #include <math.h>
 
 #include "api/core.h"
 #include "api/memory.h"
 #include "units/offsets.h"
-#include "units/table.h"
 
 static ks_units *self(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
 
@@ -129,7 +130,8 @@ static int units_reset(lua_State *L) {
 static int units_snapshot(lua_State *L) {
   luaL_Buffer text;
   size_t size = ks_units_snapshot_size(self(L));
-  ks_units_snapshot(self(L), luaL_buffinitsize(L, &text, size));
+  ks_copier out = {{ks_copier_take, 0}, (unsigned char *)luaL_buffinitsize(L, &text, size)};
+  ks_units_write(self(L), &out.sink);
   luaL_pushresultsize(&text, size);
   return 1;
 }
@@ -138,8 +140,13 @@ static int units_restore(lua_State *L) {
   size_t size;
   const char *text = ks_arg_string(L, 1, "text", &size);
   ks_error error;
-  if (!ks_units_restore(self(L), text, size, &error)) ks_arg_fail(L, 1, "%s", error.text);
+  if (!ks_units_check(self(L), text, size, &error)) ks_arg_fail(L, 1, "text %s", error.text);
+  ks_units_apply(self(L), text);
   return 0;
+}
+
+ks_units *ks_push_units_of(lua_State *L, int index) {
+  return ks_push_upvalue_of(L, index, "restore", units_restore) ? lua_touserdata(L, -1) : NULL;
 }
 
 // create(kind, blocks, size, ...) gives a table of the functions above, with `mem` and `capacity`.

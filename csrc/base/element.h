@@ -103,6 +103,21 @@ static inline void ks_store_bits(void *to, int size, uint64_t bits) {
   }
 }
 
+// Copies elements of one type bit for bit. The spans are as long as each other, and do not overlap.
+static inline void ks_span_copy_bits(ks_span to, ks_span from) {
+  int size = ks_type_size(to.type);
+  if (to.stride == size && from.stride == size) {
+    memcpy(to.data, from.data, (size_t)(to.count * size));
+    return;
+  }
+  for (int64_t k = 0; k < to.count; k++) {
+    if (size == 4)
+      memcpy(ks_span_at(&to, k), ks_span_at(&from, k), 4);
+    else
+      memcpy(ks_span_at(&to, k), ks_span_at(&from, k), (size_t)size);
+  }
+}
+
 // Integer types truncate and wrap. Float types store one NaN, whatever its sign and payload were.
 static inline void ks_store_number(void *to, ks_type type, double value) {
   if (!ks_type_is_float(type)) {

@@ -99,17 +99,8 @@ size_t ks_snapshot_size(ks_world *world) {
   return count.size;
 }
 
-typedef struct copier {
-  ks_sink sink;
-  unsigned char *to;
-} copier;
-
-static void copy(ks_sink *sink, const void *bytes, size_t size) {
-  memcpy(((copier *)sink)->to + sink->size, bytes, size);
-}
-
 void ks_snapshot_write(ks_world *world, unsigned char *to) {
-  copier out = {{copy, 0}, to};
+  ks_copier out = {{ks_copier_take, 0}, to};
   ks_put(&out.sink, MAGIC, 4);
   put32(&out.sink, VERSION);
   out.sink.size = BODY_AT;

@@ -4,7 +4,7 @@
 #define KS_STORE_SNAPSHOT_H
 
 #include "base/error.h"
-#include "store/sink.h"
+#include "base/sink.h"
 #include "store/world.h"
 
 // A snapshot that is being read. A copy of it reads on from the same place.

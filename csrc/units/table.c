@@ -111,11 +111,13 @@ size_t ks_units_snapshot_size(const ks_units *units) {
   return header_size(units) + taken_size(units) + slots_size(units);
 }
 
-void ks_units_snapshot(const ks_units *units, char *out) {
+_Static_assert(sizeof(header) <= KS_SMALL_PIECE, "a sink does not keep a header's address");
+
+void ks_units_write(const ks_units *units, ks_sink *out) {
   header head = describe(units);
-  memcpy(out, &head, header_size(units));
-  memcpy(out + header_size(units), units->taken, taken_size(units));
-  memcpy(out + header_size(units) + taken_size(units), units->slots, slots_size(units));
+  ks_put(out, &head, header_size(units));
+  ks_put(out, units->taken, taken_size(units));
+  ks_put(out, units->slots, slots_size(units));
 }
 
 // Whether `bits` marks a block past the end of some caste.
@@ -129,24 +131,27 @@ static bool has_stray_bit(const ks_units *units, const char *bits) {
   return false;
 }
 
-bool ks_units_restore(ks_units *units, const char *text, size_t size, ks_error *error) {
+bool ks_units_check(const ks_units *units, const void *text, size_t size, ks_error *error) {
   header ours = describe(units), theirs = {0};
   memcpy(&theirs, text, size < header_size(units) ? size : header_size(units));
   if (size < offsetof(header, castes) || memcmp(theirs.magic, ours.magic, sizeof ours.magic) != 0)
-    return ks_fail(error, "text is not a snapshot of a unit table");
+    return ks_fail(error, "is not a snapshot of a unit table");
   if (theirs.version != ours.version)
-    return ks_fail(error, "text is a snapshot of version %d, and this release reads version %d",
+    return ks_fail(error, "is a snapshot of version %d, and this release reads version %d",
                    theirs.version, ours.version);
   if (size >= header_size(units) && memcmp(&theirs, &ours, header_size(units)) != 0)
-    return ks_fail(error, "text is a snapshot of a table with other castes");
+    return ks_fail(error, "is a snapshot of a table with other castes");
   if (size != ks_units_snapshot_size(units))
-    return ks_fail(error, "text has %zu bytes, and a snapshot of this table has %zu", size,
+    return ks_fail(error, "has %zu bytes, and a snapshot of this table has %zu", size,
                    ks_units_snapshot_size(units));
-  const char *bits = text + header_size(units);
-  if (has_stray_bit(units, bits))
-    return ks_fail(error, "text is a damaged snapshot: it owns a block that does not exist");
+  if (has_stray_bit(units, (const char *)text + header_size(units)))
+    return ks_fail(error, "is a damaged snapshot: it owns a block that does not exist");
+  return true;
+}
+
+void ks_units_apply(ks_units *units, const void *text) {
+  const char *bits = (const char *)text + header_size(units);
   memcpy(units->taken, bits, taken_size(units));
   memcpy(units->slots, bits + taken_size(units), slots_size(units));
   recount(units);
-  return true;
 }

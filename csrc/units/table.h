@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/sink.h"
 
 #define KS_MAX_SLOTS (1 << 24)
 #define KS_MAX_KIND 255
@@ -49,9 +50,11 @@ void ks_units_clear(ks_units *units, int32_t first, int32_t count);
 int32_t ks_units_count_live(const ks_units *units, int32_t first, int32_t count);
 void ks_units_reset(ks_units *units);
 
-// The format is in docs/units.md.
+// A snapshot, in the format of docs/units.md. Only one that passes the check may be applied. An
+// error is worded to follow the name of the text, as in "is a damaged snapshot".
 size_t ks_units_snapshot_size(const ks_units *units);
-void ks_units_snapshot(const ks_units *units, char *out);
-bool ks_units_restore(ks_units *units, const char *text, size_t size, ks_error *error);
+void ks_units_write(const ks_units *units, ks_sink *out);
+bool ks_units_check(const ks_units *units, const void *text, size_t size, ks_error *error);
+void ks_units_apply(ks_units *units, const void *text);
 
 #endif

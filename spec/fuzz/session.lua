@@ -23,12 +23,14 @@ local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["cr
 -- The parts that a round takes together.
 local THEMES = { "buffer view list math clock", "kernel list view buffer units", "units view",
   "store values view function", "world chunk walk function values view", "world chunk kernel",
-  "grid view store list", "battle units view", "battle", "." }
+  "grid view store list", "state view list world:s world:delete",
+  "battle units view", "battle", "." }
 local GL_THEMES = { "gpu view units", "gpu crowd units", "crowd gpu.canvas" }
 
 local STATE = {
   buffer = buffer.tostring,
   units = function(units) return units.snapshot() end,
+  state = function(s) return select(2, pcall(s.hash, s)) end,
   world = function(w) return w:snapshot() end,
   battle = function(battle) return select(2, pcall(battle.hash, battle)) end,
 }
@@ -120,6 +122,8 @@ local function restrain(name, arguments, object)
     arguments[1], arguments.n = object, math.max(arguments.n, 1)
   elseif name == "battle:step" and surface.kind(second) then
     arguments[2] = {} -- it would write its times over the object's own fields
+  elseif name == "state.write" and arguments[1] ~= recipes.scratch then
+    arguments[1] = type(arguments[1]) == "string" and recipes.scratch .. "/no/such/folder" or nil
   elseif name == "gpu.canvas:save" and type(second) == "string" and second ~= recipes.scratch then
     arguments[2] = recipes.scratch .. "/no/such/folder"
   end
