@@ -52,8 +52,8 @@ describe("the reference", function()
     ["game.sim.kernel"] = { "kernels", function(kernel)
       return getmetatable(kernel.new(function() end)).__index
     end },
-    ["game.sim.math"] = { "kernels", function() end },
-    ["game.sim.clock"] = { "kernels", function() end },
+    ["game.sim.math"] = { "maths", function() end },
+    ["game.sim.clock"] = { "maths", function() end },
     ["game.sim.grid"] = { "grid", function(grid) return grid.new(1) end },
     ["game.sim.store"] = { "store", function(Store) return Store.new(0, 1, {}) end },
     ["game.sim.world"] = { "world", function(World)

@@ -43,7 +43,7 @@ BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 GL_OBJECTS   := $(call objects,$(GL_SOURCES) $(BOTH_SOURCES))
-CORE_LIBS    := -lsleef -lm
+CORE_LIBS    := -lm
 GL_LIBS      := -lGLEW -lglfw -lEGL -lGL -lm
 
 # On x86-64 every lanes*.c is built a second time, for AVX2. See csrc/base/isa.h.
@@ -54,7 +54,7 @@ CORE_OBJECTS += $(patsubst csrc/%.c,$(BUILD)/obj/%.avx2.o,$(LANE_SOURCES))
 endif
 
 MODULES := $(BUILD)/game/sim/core.so
-HEADERS := lua.h:liblua5.4-dev sleef.h:libsleef-dev xxhash.h:libxxhash-dev
+HEADERS := lua.h:liblua5.4-dev xxhash.h:libxxhash-dev
 ifneq ($(and $(GL_SOURCES),$(filter-out 0,$(GL))),)
 MODULES += $(BUILD)/game/sim/gl.so
 HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev EGL/egl.h:libegl-dev \

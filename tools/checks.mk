@@ -7,7 +7,7 @@ LUALS  ?= lua-language-server
 C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] csrc/api/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
 TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES)
 
-.PHONY: test test-locale sanitize bench format lint lint-c lint-lua lint-types
+.PHONY: check-maths test test-locale sanitize bench format lint lint-c lint-lua lint-types
 
 test: all
 	$(CHECKOUT) $(TEST_ENV) $(BUSTED) $(SPEC)
@@ -44,6 +44,14 @@ sanitize: $(BUILD)/nodlclose.so
 bench: all
 	@tools/setup bench
 	@$(CHECKOUT) BUILD=$(BUILD) $(LUA) bench/run.lua $(BENCH)
+
+SAMPLES ?= 200000
+$(BUILD)/check-maths: tools/check-maths.c $(BUILD)/obj/base/maths.o
+	$(call making,CC)
+	$(COMPILE) $(filter %.c %.o,$^) -lmpfr -lm -o $@
+
+check-maths: $(BUILD)/check-maths
+	$< $(SEED) $(SAMPLES)
 
 format:
 	clang-format -i $(C_FILES)

@@ -76,7 +76,7 @@ INLINE void copy(wu *to, const wu *from) {
 #define CALL(NAME, function)                                                                       \
   OP(NAME) function(worker, at);                                                                   \
   NEXT;
-#define MATHS(NAME, name, accuracy) OP(NAME)
+#define MATHS(NAME, name) OP(NAME)
 #define START(NAME, operands, cost, meaning) &&run_##NAME,
 
 // clang-format off

@@ -1,31 +1,75 @@
-// The instructions that call a library: they cost enough to look at their lanes first.
+// The instructions of the maths, ours and the C library's: they cost enough to look at their lanes
+// first.
 #include "base/maths.h"
+#include "base/wide_maths.h"
 #include "vm/block.h"
-
-// SLEEF 3.5 has no avx2 form of the `cinz` family. base/maths.h says which forms give equal bits.
-#if defined(KS_LANES_AVX2)
-#define WIDE_UNARY(name, accuracy, x) Sleef_cinz_##name##d4_##accuracy##avx(x)
-#define WIDE_BINARY(name, accuracy, x, y) Sleef_cinz_##name##d4_##accuracy##avx(x, y)
-#elif defined(__SSE2__)
-#define WIDE_UNARY(name, accuracy, x) Sleef_cinz_##name##d2_##accuracy##sse2(x)
-#define WIDE_BINARY(name, accuracy, x, y) Sleef_cinz_##name##d2_##accuracy##sse2(x, y)
-#else
-#define WIDE_UNARY(name, accuracy, x) ((wd){ks_maths_##name(x[0]), ks_maths_##name(x[1])})
-#define WIDE_BINARY(name, accuracy, x, y)                                                          \
-  ((wd){ks_maths_##name(x[0], y[0]), ks_maths_##name(x[1], y[1])})
-#endif
 
 // With fewer live lanes than this, packing them together costs less than the vectors that it saves.
 #define WORTH_PACKING 48
 
-static void call_sleef(ks_vm_op op, wd *to, const wd *a, const wd *b, int vectors) {
-#define UNARY_CASE(NAME, name, accuracy)                                                           \
+// A function is one long chain of dependent steps, and the CPU overlaps only a few such chains. So
+// these take all the vectors through half of the steps at a time. With a rare lane they do nothing,
+// and return false.
+
+static bool sines(wd *to, const wd *x, uint64_t more, int vectors) {
+  wu quarters[VECTORS];
+  wd rests[VECTORS];
+  wi usual = ~(wi){0};
+  for (int k = 0; k < vectors; k++) {
+    wide_angle angle = wide_reduce(x[k]);
+    quarters[k] = angle.quarters + more, rests[k] = angle.rest;
+    usual &= wide_is_modest(x[k]);
+  }
+  if (!wide_all(usual)) return false;
+  for (int k = 0; k < vectors; k++)
+    to[k] = wide_sin_of((wide_angle){.quarters = quarters[k], .rest = rests[k]});
+  return true;
+}
+
+static bool directions(wd *to, const wd *y, const wd *x, int vectors) {
+  wd starts[VECTORS], ratios[VECTORS];
+  wi usual = ~(wi){0};
+  for (int k = 0; k < vectors; k++) {
+    wide_slope slope = wide_slope_of(y[k], x[k]);
+    starts[k] = slope.start, ratios[k] = slope.ratio;
+    usual &= slope.usual;
+  }
+  if (!wide_all(usual)) return false;
+  for (int k = 0; k < vectors; k++)
+    to[k] = wide_atan2_of((wide_slope){.start = starts[k], .ratio = ratios[k]}, y[k]);
+  return true;
+}
+
+// This one also needs the same bases in every vector, whose logarithms it then takes once.
+static bool logarithms(wd *to, const wd *x, const wd *base, int vectors) {
+  wi usual = wide_is_usual_base(base[0]);
+  for (int k = 0; k < vectors; k++) usual &= wide_is_normal(x[k]) & (wi)(base[k] == base[0]);
+  if (!wide_all(usual)) return false;
+  wide_pair per = wide_per_log(wide_fine_log_normal(base[0])), ln[VECTORS];
+  for (int k = 0; k < vectors; k++) ln[k] = wide_fine_log_normal(x[k]);
+  for (int k = 0; k < vectors; k++) to[k] = wide_change_base(ln[k], per);
+  return true;
+}
+
+static bool compute_by_halves(ks_vm_op op, wd *to, const wd *a, const wd *b, int vectors) {
+  switch (op) {
+  case KS_OP_SIN: return sines(to, a, 0, vectors);
+  case KS_OP_COS: return sines(to, a, 1, vectors);
+  case KS_OP_ATAN2: return directions(to, a, b, vectors);
+  case KS_OP_LOGBASE: return logarithms(to, a, b, vectors);
+  default: return false;
+  }
+}
+
+static void compute(ks_vm_op op, wd *to, const wd *a, const wd *b, int vectors) {
+  if (compute_by_halves(op, to, a, b, vectors)) return;
+#define UNARY_CASE(NAME, name)                                                                     \
   case KS_OP_##NAME:                                                                               \
-    for (int k = 0; k < vectors; k++) to[k] = WIDE_UNARY(name, accuracy, a[k]);                    \
+    for (int k = 0; k < vectors; k++) to[k] = wide_##name(a[k]);                                   \
     break;
-#define BINARY_CASE(NAME, name, accuracy)                                                          \
+#define BINARY_CASE(NAME, name)                                                                    \
   case KS_OP_##NAME:                                                                               \
-    for (int k = 0; k < vectors; k++) to[k] = WIDE_BINARY(name, accuracy, a[k], b[k]);             \
+    for (int k = 0; k < vectors; k++) to[k] = wide_##name(a[k], b[k]);                             \
     break;
   switch (op) {
     KS_UNARY_MATHS(UNARY_CASE)
@@ -37,7 +81,7 @@ static void call_sleef(ks_vm_op op, wd *to, const wd *a, const wd *b, int vector
 static void transcend(ks_vm_op op, ks_vm_register *to, const ks_vm_register *a,
                       const ks_vm_register *b, uint64_t live) {
   if (__builtin_popcountll(live) >= WORTH_PACKING) {
-    call_sleef(op, (wd *)to, (const wd *)a, (const wd *)b, VECTORS);
+    compute(op, (wd *)to, (const wd *)a, (const wd *)b, VECTORS);
     return;
   }
   ks_vm_register x, y;
@@ -47,8 +91,8 @@ static void transcend(ks_vm_op op, ks_vm_register *to, const ks_vm_register *a,
     x.f[count] = a->f[lane];
     y.f[count++] = b->f[lane];
   }
-  for (; count % WIDTH; count++) x.f[count] = y.f[count] = 1;
-  call_sleef(op, (wd *)&x, (const wd *)&x, (const wd *)&y, count / WIDTH);
+  for (; count % WIDTH; count++) x.f[count] = x.f[0], y.f[count] = y.f[0];
+  compute(op, (wd *)&x, (const wd *)&x, (const wd *)&y, count / WIDTH);
   count = 0;
   KS_VM_EACH_LANE(lane, live) to->f[lane] = x.f[count++];
 }
@@ -70,7 +114,7 @@ static void call_libm(int which, ks_vm_register *to, const ks_vm_register *a,
 void KS_LANES(ks_vm_maths)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   ks_vm_register *to = &worker->registers[at->operand[0]];
   const ks_vm_register *a = &worker->registers[at->operand[1]];
-#define UNARY_LABEL(NAME, name, accuracy) case KS_OP_##NAME:
+#define UNARY_LABEL(NAME, name) case KS_OP_##NAME:
 #define SECOND (&worker->registers[at->operand[2]])
 #define LIVE(n) (worker->masks[at->operand[n]] & worker->alive)
   switch (at->op) {

@@ -106,6 +106,7 @@
   X(LOG,      "Vvh",   30, "$1 = log($2) where $3")                                                \
   X(LOG2,     "Vvh",   60, "$1 = log($2, 2) where $3")                                             \
   X(LOG10,    "Vvh",   60, "$1 = log($2, 10) where $3")                                            \
+  X(LOGBASE,  "Vvvh",  70, "$1 = log($2, $3) where $4")                                            \
   X(ATAN2,    "Vvvh",  40, "$1 = atan($2, $3) where $4")                                           \
   X(POW,      "Vvvh",  99, "$1 = pow($2, $3) where $4")                                            \
   X(LIBM,     "Vvvnh", 99, "$1 = libm function $4 of ($2, $3) where $5") /* KS_VM_LIBM */          \

@@ -1,5 +1,5 @@
 -- Maths that gives the same bits on every CPU, in plain Lua and in a kernel. It is all in C; this
--- file gives it its name and its types.
+-- file gives it its name and its types. docs/maths.md has its bounds.
 
 ---@class kessrel.math
 ---@field sin fun(x: number): number
