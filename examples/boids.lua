@@ -52,7 +52,7 @@ local function agreement()
       if j ~= i then total, couples = total + vx[i] * vx[j] + vz[i] * vz[j], couples + 1 end
     end
   end
-  return total / couples / tuning.speed ^ 2
+  return math.max(total, 0) / couples / tuning.speed ^ 2
 end
 
 scatter:run(0, BIRDS, 1)

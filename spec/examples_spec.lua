@@ -14,7 +14,7 @@ end
 describe("examples/boids.lua", function()
   it("starts with birds that fly every way, and ends with flocks that agree", function()
     local agreement = {}
-    for tick, value in output("boids"):gmatch("tick +(%d+): agreement ([-%d.]+)\n") do
+    for tick, value in output("boids"):gmatch("tick +(%d+): agreement ([%d.]+)\n") do
       agreement[tonumber(tick) // 100 + 1] = tonumber(value)
     end
     assert.equal(4, #agreement)

@@ -250,6 +250,15 @@ WIDE_INLINE half_i wide_load_bytes(const unsigned char *from) { return (half_i){
 
 #endif
 
+// From any address. Without AVX2, GCC 12 would convert what it loads one by one.
+WIDE_INLINE wd wide_load_floats(const void *from) {
+#if defined(__SSE2__) && !defined(KS_LANES_AVX2)
+  return _mm_cvtps_pd((__m128)_mm_loadl_epi64((const __m128i *)from));
+#else
+  return wide_widen(WIDE_AT(const half_f, from));
+#endif
+}
+
 // Toward zero. Every lane must fit 32 bits.
 WIDE_INLINE half_i wide_to_ints(wd x) { return __builtin_convertvector(x, half_i); }
 

@@ -8,7 +8,7 @@
 
 KS_INLINE wd coordinates(const void *values, bool wide, ptrdiff_t entry) {
   if (wide) return WIDE_AT(const wd, (const double *)values + entry);
-  return wide_widen(WIDE_AT(const half_f, (const float *)values + entry));
+  return wide_load_floats((const float *)values + entry);
 }
 
 // As ks_grid_reach gives for its square: infinite if that is. A negative radius gets a NaN.
@@ -18,14 +18,31 @@ KS_INLINE wd reach_of(wd radius) {
   return (wd)((wi)reach | (wi)(radius < 0));
 }
 
+// Whether each axis is one piece, and lies where `place_at` may take its short way.
+KS_INLINE bool is_whole(const ks_grid *grid) {
+  const ks_grid_axis *columns = &grid->columns, *rows = &grid->rows;
+  return columns->pieces == 1 && rows->pieces == 1 &&
+         fabs(columns->low) + fabs(columns->high) + fabs(rows->low) + fabs(rows->high) < 0x1p50;
+}
+
+// Rounds down. SSE2 has a long way to that, and a short one that is exact up to 2^51.
+KS_INLINE wd place_at(wd scaled, bool whole) {
+  if (WIDTH > 2 || !whole) return wide_floor(scaled);
+  wd rounded = scaled + WIDE_MAGIC - WIDE_MAGIC;
+  return rounded - (wd)((wu)wide_d(1) & (wu)(rounded > scaled));
+}
+
 // As ks_grid_cell_at. A NaN is in cell 0.
-KS_INLINE wd cell_at(const ks_grid_axis *axis, int pieces, wd place) {
+KS_INLINE wd cell_at(const ks_grid_axis *axis, bool whole, wd place) {
   wd cell = wide_d(-0.0);
-  for (int k = 0; k < pieces; k++)
+  for (int k = 0; k < (whole ? 1 : axis->pieces); k++)
     cell +=
         wide_min(wide_max(wide_d(0), place - axis->piece[k].origin), wide_d(axis->piece[k].length));
   return cell;
 }
+
+// A larger grid does not stay in the cache.
+#define CACHED_ENTRIES 30000
 
 // Slots are read this many at a time.
 #define BATCH 128

@@ -35,11 +35,10 @@ void KS_LANES(ks_grid_bound)(void *context, int task, int worker) {
 
 KS_INLINE void place(const ks_grid *grid, bool usual, ks_run part, int32_t *cells) {
   const ks_grid own = *grid;
-  const int across = usual ? 1 : own.columns.pieces, down = usual ? 1 : own.rows.pieces;
   for (ptrdiff_t k = part.from; k < part.to; k += WIDTH) {
     wd x = coordinates(own.x, !usual && own.wide, k), z = coordinates(own.z, !usual && own.wide, k);
-    wd column = cell_at(&own.columns, across, wide_floor(x * own.scale));
-    wd row = cell_at(&own.rows, down, wide_floor(z * own.scale));
+    wd column = cell_at(&own.columns, usual, place_at(x * own.scale, usual));
+    wd row = cell_at(&own.rows, usual, place_at(z * own.scale, usual));
     // Zero times NaN is NaN.
     WIDE_AT(half_i, cells + k) =
         wide_to_ints(wide_max(wide_d(-1), row * (double)own.columns.cells + column + x * 0));
@@ -51,7 +50,7 @@ void KS_LANES(ks_grid_place)(void *context, int task, int worker) {
   const ks_grid_job *job = context;
   const ks_grid *grid = job->grid;
   ks_run part = ks_grid_task_part(0, job->points->count, task);
-  if (!grid->wide && grid->columns.pieces == 1 && grid->rows.pieces == 1)
+  if (!grid->wide && is_whole(grid))
     place(grid, true, part, job->cells);
   else
     place(grid, false, part, job->cells);
@@ -141,40 +140,49 @@ void KS_LANES(ks_grid_fill)(void *context, int task, int worker) {
   }
 }
 
-static void gather_positions(const ks_grid *grid, ks_run entries, ks_span x, ks_span z) {
+// Copies the floats of the entries' slots from `count` arrays of one stride.
+KS_INLINE void gather_floats(const ks_grid *grid, ks_run entries, ptrdiff_t stride, int count,
+                             const unsigned char *const from[], float *const to[]) {
+  enum { AHEAD = 64, STEP = 8 };
   const int32_t *slots = grid->slot;
-  void *const to_x = grid->x, *const to_z = grid->z;
-  if (grid->wide) {
-    for (int32_t k = entries.from; k < entries.to; k++) {
-      ((double *)to_x)[k] = ks_load_number(ks_span_at(&x, slots[k]), x.type);
-      ((double *)to_z)[k] = ks_load_number(ks_span_at(&z, slots[k]), z.type);
+  // In a large grid, each run of slots lies in memory that the last has not brought near.
+  const ptrdiff_t fetching = grid->count > CACHED_ENTRIES ? grid->count - AHEAD - STEP : 0;
+  ptrdiff_t k = entries.from;
+  for (; k + STEP <= entries.to; k += STEP) {
+    if (k < fetching)
+      WIDE_EACH(n, STEP) __builtin_prefetch(from[0] + slots[k + AHEAD + n] * stride);
+    WIDE_EACH(n, STEP) {
+      ptrdiff_t offset = slots[k + n] * stride;
+      WIDE_EACH(a, count) memcpy(to[a] + k + n, from[a] + offset, sizeof(float));
     }
+  }
+  for (; k < entries.to; k++)
+    WIDE_EACH(a, count) memcpy(to[a] + k, from[a] + slots[k] * stride, sizeof(float));
+}
+
+static void gather_values(const ks_grid *grid, ks_run entries, ks_span from, void *to, bool wide) {
+  if (!wide && from.type == KS_F32) {
+    gather_floats(grid, entries, from.stride, 1, (const unsigned char *[]){from.data},
+                  (float *[]){to});
     return;
   }
-  const ptrdiff_t ahead = entries.to + 64 <= grid->count ? 64 : 0;
-#pragma GCC unroll 4
   for (ptrdiff_t k = entries.from; k < entries.to; k++) {
-    ptrdiff_t slot = slots[k];
-    __builtin_prefetch(ks_span_at(&x, slots[k + ahead]));
-    memcpy((float *)to_x + k, ks_span_at(&x, slot), sizeof(float));
-    memcpy((float *)to_z + k, ks_span_at(&z, slot), sizeof(float));
+    double value = ks_load_number(ks_span_at(&from, grid->slot[k]), from.type);
+    if (wide)
+      ((double *)to)[k] = value;
+    else
+      ((float *)to)[k] = (float)value;
   }
 }
 
-// Returns the largest. A NaN or a negative size is 0.
-static float gather_sizes(const ks_grid *grid, ks_run entries, ks_span from) {
-  const int32_t *slots = grid->slot;
-  float *to = grid->size;
+// Returns the largest. A NaN or a negative size becomes 0.
+static float limit_sizes(float *sizes, ks_run entries) {
   wd largest = {0};
+  for (ptrdiff_t k = entries.to; k % WIDTH; k++) sizes[k] = 0;
   for (ptrdiff_t k = entries.from; k < entries.to; k += WIDTH) {
-#define SINGLE(lane) WIDE_AT(const float, ks_span_at(&from, slots[k + (lane)]))
-#define ANY(lane)                                                                                  \
-  ks_load_number(ks_span_at(&from, slots[k + (lane) < entries.to ? k + (lane) : k]), from.type)
-    wd sizes = from.type == KS_F32 && k + WIDTH <= entries.to ? wide_widen(WIDE_OF(half_f, SINGLE))
-                                                              : WIDE_OF(wd, ANY);
-    sizes = wide_min(wide_max(wide_d(0), sizes), wide_d(KS_GRID_MAX_SIZE));
-    WIDE_AT(half_f, to + k) = wide_narrow(sizes);
-    largest = wide_max(largest, sizes);
+    wd size = wide_min(wide_max(wide_d(0), wide_load_floats(sizes + k)), wide_d(KS_GRID_MAX_SIZE));
+    WIDE_AT(half_f, sizes + k) = wide_narrow(size);
+    largest = wide_max(largest, size);
   }
   return (float)-wide_least(-largest);
 }
@@ -182,9 +190,17 @@ static float gather_sizes(const ks_grid *grid, ks_run entries, ks_span from) {
 void KS_LANES(ks_grid_gather)(void *context, int task, int worker) {
   ks_grid_job *job = context;
   const ks_grid *grid = job->grid;
+  const ks_span x = job->points->x, z = job->points->z;
   ks_run entries = ks_grid_task_part(0, grid->count, task);
-  gather_positions(grid, entries, job->points->x, job->points->z);
+  if (!grid->wide && x.stride == z.stride) {
+    gather_floats(grid, entries, x.stride, 2, (const unsigned char *[]){x.data, z.data},
+                  (float *[]){grid->x, grid->z});
+  } else {
+    gather_values(grid, entries, x, grid->x, grid->wide);
+    gather_values(grid, entries, z, grid->z, grid->wide);
+  }
   if (!grid->sized) return;
-  float largest = gather_sizes(grid, entries, job->points->radius.span);
+  gather_values(grid, entries, job->points->radius.span, grid->size, false);
+  float largest = limit_sizes(grid->size, entries);
   if (largest > job->boxes[worker].largest) job->boxes[worker].largest = largest;
 }

@@ -4,7 +4,7 @@
 
 // A batch has this many trips. The filter may find up to GROUP - 1 hits beyond them.
 #define TRIPS 32
-#define LIST ((ptrdiff_t)TRIPS + 2 * GROUP) // whole cache lines
+#define LIST ((ptrdiff_t)TRIPS + 16) // whole cache lines, with room for what wide_list writes
 _Static_assert(KS_NEAR_LANES <= BATCH, "a sweep takes all the lanes");
 
 typedef struct __attribute__((may_alias)) cursor {
@@ -24,20 +24,15 @@ _Static_assert(sizeof(cursor) <= sizeof(ks_near_cursor), "the cursor must fit");
 // A bit for each entry of a group that is in a lane's circle.
 KS_INLINE unsigned in_circle(const cursor *c, const ks_grid *grid, bool wide, ptrdiff_t lane,
                              ptrdiff_t from) {
-  unsigned bits = 0, sure = 0;
   if (!wide) {
     // Floats are twice as many to a vector, and settle all but what lies on the very edge.
-    WIDE_EACH(vector, GROUP / (2 * WIDTH)) {
-      ptrdiff_t entry = from + (ptrdiff_t)vector * 2 * WIDTH;
-      full_f dx = c->rough_x[lane] - WIDE_AT(const full_f, (const float *)grid->x + entry);
-      full_f dz = c->rough_z[lane] - WIDE_AT(const full_f, (const float *)grid->z + entry);
-      full_f squared = dx * dx + dz * dz;
-      bits |= wide_full_signs(squared <= c->maybe[lane]) << vector * 2 * WIDTH;
-      sure |= wide_full_signs(squared < c->sure[lane]) << vector * 2 * WIDTH;
-    }
-    if (__builtin_expect(bits == sure, 1)) return bits;
-    bits = 0;
+    full_f dx = c->rough_x[lane] - WIDE_AT(const full_f, (const float *)grid->x + from);
+    full_f dz = c->rough_z[lane] - WIDE_AT(const full_f, (const float *)grid->z + from);
+    full_f squared = dx * dx + dz * dz;
+    unsigned sure = wide_full_signs(squared < c->sure[lane]);
+    if (__builtin_expect(sure == wide_full_signs(squared <= c->maybe[lane]), 1)) return sure;
   }
+  unsigned bits = 0;
   WIDE_EACH(vector, GROUP / WIDTH) {
     wd dx = coordinates(grid->x, wide, from + (ptrdiff_t)vector * WIDTH) - c->x[lane];
     wd dz = coordinates(grid->z, wide, from + (ptrdiff_t)vector * WIDTH) - c->z[lane];
@@ -58,8 +53,9 @@ KS_INLINE void set_rough(cursor *c, ptrdiff_t lane, wd x, wd z, wd radius) {
 }
 
 // Lists the hits of a group. False if the list is full.
-KS_INLINE bool filter(cursor *c, const ks_grid *grid, bool wide, ptrdiff_t lane, ptrdiff_t from,
-                      int32_t left) {
+KS_INLINE bool filter(cursor *c, const ks_grid *grid, bool wide, sweep_group group) {
+  const ptrdiff_t lane = group.asker, from = group.from;
+  const int32_t left = group.left;
   unsigned bits = in_circle(c, grid, wide, lane, from);
   bits &= (1U << (left < GROUP ? left : GROUP)) - 1;
   int32_t found = c->found[lane];
@@ -68,14 +64,12 @@ KS_INLINE bool filter(cursor *c, const ks_grid *grid, bool wide, ptrdiff_t lane,
   return found < TRIPS;
 }
 
-KS_INLINE bool filter_floats(void *context, const ks_grid *grid, ptrdiff_t lane, ptrdiff_t from,
-                             int32_t left) {
-  return filter(context, grid, false, lane, from, left);
+KS_INLINE bool filter_floats(void *context, const ks_grid *grid, sweep_group group) {
+  return filter(context, grid, false, group);
 }
 
-KS_INLINE bool filter_doubles(void *context, const ks_grid *grid, ptrdiff_t lane, ptrdiff_t from,
-                              int32_t left) {
-  return filter(context, grid, true, lane, from, left);
+KS_INLINE bool filter_doubles(void *context, const ks_grid *grid, sweep_group group) {
+  return filter(context, grid, true, group);
 }
 
 // Goes on with one lane's search until it ends or the list is full.
@@ -87,7 +81,8 @@ static void search(cursor *c, ptrdiff_t lane) {
     while (run.from >= run.to && rows.from < rows.to)
       run = ks_grid_run(grid, rows.from++, low, high);
     if (run.from >= run.to) break;
-    room = filter(c, grid, grid->wide, lane, run.from, run.to - run.from);
+    room =
+        filter(c, grid, grid->wide, (sweep_group){run.from, run.to - run.from, 0, (int32_t)lane});
   }
   c->rows[lane] = rows;
   c->run[lane] = run;
@@ -112,7 +107,8 @@ void KS_LANES(ks_grid_near_start)(ks_near_cursor *memory, const void *shared, in
   for (int k = 0; k < width; k += WIDTH) {
     wd at_x = WIDE_AT(const wd, x + k), at_z = WIDE_AT(const wd, z + k);
     wd around = WIDE_AT(const wd, radius + k);
-    wi absent = (wi)(at_x * 0 != at_z * 0) | (wi)((wide_u(lanes >> k) & 1 << WIDE_STEPS) == 0);
+    wi absent = wide_test((wi)(at_x * 0 != at_z * 0)) |
+                wide_equal(wide_u(lanes >> k) & 1 << WIDE_STEPS, wide_u(0));
     WIDE_AT(wd, c->x + k) = at_x;
     WIDE_AT(wd, c->z + k) = at_z;
     WIDE_AT(wd, c->limit + k) = around * around;

@@ -153,9 +153,8 @@ typedef struct askers {
   ks_grid_sweep sweep;
 } askers;
 
-KS_INLINE bool visit(void *context, const ks_grid *grid, ptrdiff_t k, ptrdiff_t from,
-                     int32_t left) {
-  (void)left;
+KS_INLINE bool visit(void *context, const ks_grid *grid, sweep_group group) {
+  const ptrdiff_t k = group.asker, from = group.from;
   askers *a = context;
   best found = a->found[k];
   WIDE_EACH(vector, GROUP / WIDTH) {
@@ -175,9 +174,15 @@ static void sweep_around(askers *a, const ks_grid *grid, double cells) {
     WIDE_AT(wd, a->reach + k) = wide_sqrt(bound) * (1 + 1e-14) + 1e-150;
   }
   KS_LANES(ks_grid_find_windows)(&a->sweep.cells, grid, count, a->batch.x, a->batch.z, a->reach);
-  const ks_grid own = *grid;
+  ks_grid own = *grid;
   a->sweep.next = NULL;
-  sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, visit, a);
+  if (own.wide) {
+    sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, visit, a);
+  } else {
+    // The same code, compiled knowing that the grid is of the usual kind.
+    own.wide = false;
+    sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, visit, a);
+  }
   for (int32_t k = 0; k < count; k += WIDTH) {
 #define LEAST(lane) wide_least(a->found[k + (lane)].squared)
     wd bound = wide_min(WIDE_AT(wd, a->bound + k), WIDE_OF(wd, LEAST));

@@ -48,7 +48,8 @@ bool KS_LANES(ks_grid_next_batch)(ks_grid_batch *batch, const ks_grid_points *po
   for (int32_t k = 0; k < count; k += WIDTH) {
     wd x = WIDE_AT(wd, batch->x + k), z = WIDE_AT(wd, batch->z + k);
     // Zero times an infinity is NaN, and so is a lane with every bit set.
-    wi absent = (wi)(x * 0 != z * 0) | (wi)(WIDE_AT(wd, batch->mask + k) == 0);
+    wi absent =
+        wide_test((wi)(x * 0 != z * 0)) | wide_test((wi)(WIDE_AT(wd, batch->mask + k) == 0));
     WIDE_AT(wi, batch->x + k) |= absent;
     WIDE_AT(wi, batch->z + k) |= absent;
   }

@@ -1,13 +1,13 @@
 // The push that each asker gets from the bodies that overlap it.
 //
-// The order of every sum is fixed: entry n of a run adds to partial sum n % GROUP, and `total` adds
-// those up in one way. So vectors of any width give the same bits.
+// The order of every sum is fixed: entry n of a run adds to partial sum n % PARTIALS, and `total`
+// adds those up in one way. So vectors of any width give the same bits.
 #include "grid/sweep.h"
 
-enum { FLOATS = 2 * WIDTH };
+#define PARTIALS 8
 
 typedef struct sums {
-  full_f x[GROUP / FLOATS], z[GROUP / FLOATS];
+  full_f x[PARTIALS / GROUP], z[PARTIALS / GROUP];
 } sums;
 
 // A batch of askers, the cells that each must search, and the pushes that they get.
@@ -24,7 +24,7 @@ typedef struct askers {
 // The difference of two floats is the same whether or not it passes through a double.
 KS_INLINE full_f offsets(const void *values, bool wide, ptrdiff_t entry, double from) {
   full_f result = {0};
-  WIDE_EACH(lane, FLOATS) {
+  WIDE_EACH(lane, GROUP) {
     result[lane] = (float)(from - ks_grid_coordinate(values, wide, (int32_t)entry + lane));
   }
   return result;
@@ -32,7 +32,7 @@ KS_INLINE full_f offsets(const void *values, bool wide, ptrdiff_t entry, double 
 
 // Gives bodies on one spot a line that their two slots choose, and opposite ways along it.
 KS_INLINE void part(int32_t asker, full_i other, full_i together, full_f *dx, full_f *dz) {
-  WIDE_TYPE(words, uint32_t, FLOATS);
+  WIDE_TYPE(words, uint32_t, GROUP);
   full_i lower = other < asker;
   words hash = (words)(other + asker) * 0x9e3779b1u ^ (words)(other ^ asker) * 0x85ebca6bu;
   hash = (hash ^ hash >> 15) * 0x2c1b3c6du;
@@ -45,35 +45,34 @@ KS_INLINE void part(int32_t asker, full_i other, full_i together, full_f *dx, fu
   *dz = (full_f)(((full_i)z & together) | ((full_i)*dz & ~together));
 }
 
-// Adds the pushes on asker k of the first group of a run. The `usual` code makes a sum that is not
+// Adds the pushes of a group on its asker. The `usual` code makes a sum that is not
 // finite if a body is on the asker's spot, and otherwise gives the bits that the general code does.
-KS_INLINE void push_group(sums *sum, const askers *a, ptrdiff_t k, const ks_grid *grid,
-                          ptrdiff_t from, int32_t left, bool usual) {
-  static const int32_t steps[GROUP] = {0, 1, 2, 3, 4, 5, 6, 7};
-  WIDE_EACH(vector, GROUP / FLOATS) {
-    ptrdiff_t lane = (ptrdiff_t)vector * FLOATS, entry = from + lane;
-    full_f dx, dz;
-    if (usual) {
-      dx = a->x[k] - WIDE_AT(const full_f, (const float *)grid->x + entry);
-      dz = a->z[k] - WIDE_AT(const full_f, (const float *)grid->z + entry);
-    } else {
-      dx = offsets(grid->x, grid->wide, entry, a->batch.x[k]);
-      dz = offsets(grid->z, grid->wide, entry, a->batch.z[k]);
-    }
-    full_f contact =
-        a->body[k] + WIDE_AT(const full_f, grid->size + (entry & -(ptrdiff_t)grid->sized));
-    full_f distance = wide_full_sqrt(dx * dx + dz * dz), overlap = contact - distance;
-    full_i slot = WIDE_AT(const full_i, grid->slot + entry);
-    full_i counted = (WIDE_AT(const full_i, steps + lane) < left) & (overlap > 0);
-    counted &= ~(slot == a->self[k]);
-    if (!usual && wide_full_signs(counted & (distance == 0))) {
-      part(a->batch.first + (int32_t)k, slot, distance == 0, &dx, &dz);
-      distance = wide_full_sqrt(dx * dx + dz * dz);
-    }
-    full_f share = overlap / distance;
-    sum->x[vector] += (full_f)((full_i)(dx * share) & counted);
-    sum->z[vector] += (full_f)((full_i)(dz * share) & counted);
+KS_INLINE void push_group(sums *sum, const askers *a, const ks_grid *grid, sweep_group group,
+                          bool usual) {
+  static const int32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const ptrdiff_t k = group.asker, entry = group.from;
+  full_f dx, dz;
+  if (usual) {
+    dx = a->x[k] - WIDE_AT(const full_f, (const float *)grid->x + entry);
+    dz = a->z[k] - WIDE_AT(const full_f, (const float *)grid->z + entry);
+  } else {
+    dx = offsets(grid->x, grid->wide, entry, a->batch.x[k]);
+    dz = offsets(grid->z, grid->wide, entry, a->batch.z[k]);
   }
+  full_f contact =
+      a->body[k] + WIDE_AT(const full_f, grid->size + (entry & -(ptrdiff_t)grid->sized));
+  full_f distance = wide_full_sqrt(dx * dx + dz * dz), overlap = contact - distance;
+  full_i slot = WIDE_AT(const full_i, grid->slot + entry);
+  full_i counted =
+      (WIDE_AT(const full_i, steps) < group.left) & (slot != a->self[k]) & (overlap > 0);
+  if (!usual && wide_full_signs(counted & (distance == 0))) {
+    part(a->batch.first + group.asker, slot, distance == 0, &dx, &dz);
+    distance = wide_full_sqrt(dx * dx + dz * dz);
+  }
+  full_f share = overlap / distance;
+  uint32_t vector = (uint32_t)group.done / GROUP % (PARTIALS / GROUP);
+  sum->x[vector] += (full_f)((full_i)(dx * share) & counted);
+  sum->z[vector] += (full_f)((full_i)(dz * share) & counted);
 }
 
 WIDE_TYPE(four, float, 4);
@@ -99,7 +98,7 @@ KS_INLINE bool total_four(askers *a, ptrdiff_t k) {
   enum { STRIDE = sizeof(sums) / sizeof(float) };
   const float *all = (const float *)a->all + k * STRIDE;
   four x = WIDE_AT(four, a->push[0] + k) = total(all, STRIDE);
-  WIDE_AT(four, a->push[1] + k) = total(all + GROUP, STRIDE);
+  WIDE_AT(four, a->push[1] + k) = total(all + PARTIALS, STRIDE);
   WIDE_TYPE(two, int64_t, 2);
   two lost = (two)(x * 0 != 0);
   return !(lost[0] | lost[1]);
@@ -113,8 +112,8 @@ static void push_general(askers *a, int32_t k, const ks_grid *grid) {
       ks_run run = ks_grid_take(grid, row, &rest, KS_GRID_EXAMINED);
       if (grid->crowded && run.to - run.from > KS_GRID_EXAMINED)
         run.to = run.from + KS_GRID_EXAMINED;
-      for (; run.from < run.to; run.from += GROUP)
-        push_group(&sum, a, k, grid, run.from, run.to - run.from, false);
+      for (int32_t done = 0, count = run.to - run.from; done < count; done += GROUP)
+        push_group(&sum, a, grid, (sweep_group){run.from + done, count - done, done, k}, false);
     }
   }
   a->all[k] = sum;
@@ -125,10 +124,9 @@ typedef struct pushing {
   sums *all;
 } pushing;
 
-KS_INLINE bool visit(void *context, const ks_grid *grid, ptrdiff_t k, ptrdiff_t from,
-                     int32_t left) {
+KS_INLINE bool visit(void *context, const ks_grid *grid, sweep_group group) {
   const pushing *p = context;
-  push_group(&p->all[k], p->a, k, grid, from, left, true);
+  push_group(&p->all[group.asker], p->a, grid, group, true);
   return true;
 }
 
@@ -147,18 +145,22 @@ static void push_usual(askers *a, const ks_grid *shared) {
   for (int32_t n = 0; n < a->sweep.stopped; n++) a->all[a->sweep.stops[n].asker].x[0][0] = NAN;
 }
 
+// It needs every sum at zero, and leaves them so.
 static void push_all(askers *a, const ks_grid *grid, bool usual) {
   const int32_t count = a->batch.count;
-  memset(a->all, 0, (size_t)(count + 3) / 4 * 4 * sizeof *a->all);
   if (usual)
     push_usual(a, grid);
   else
     for (int32_t k = 0; k < count; k++) push_general(a, k, grid);
   for (int32_t first = 0; first < count; first += 4) {
-    if (__builtin_expect(total_four(a, first), 1)) continue;
-    for (int32_t k = first; k < first + 4; k++)
-      if (!isfinite(a->push[0][k])) push_general(a, k, grid);
-    total_four(a, first);
+    if (__builtin_expect(!total_four(a, first), 0)) {
+      for (int32_t k = first; k < first + 4; k++)
+        if (!isfinite(a->push[0][k])) push_general(a, k, grid);
+      total_four(a, first);
+    }
+    WIDE_EACH(k, 4) {
+      WIDE_EACH(v, PARTIALS / GROUP) a->all[first + k].x[v] = a->all[first + k].z[v] = (full_f){0};
+    }
   }
 }
 
@@ -189,7 +191,7 @@ static void write_pushes(const askers *a, const float *push, ks_span out, bool a
   ptrdiff_t k = 0;
   if (!add && out.type == KS_F32 && out.stride == sizeof(float)) {
     for (; k + WIDTH <= count; k += WIDTH, to += sizeof(half_f)) {
-      half_i masked = wide_low_halves((wi)(WIDE_AT(const wd, a->batch.mask + k) == 0));
+      half_i masked = wide_low_halves(wide_test((wi)(WIDE_AT(const wd, a->batch.mask + k) == 0)));
       WIDE_AT(half_i, to) =
           (WIDE_AT(half_i, to) & masked) | (WIDE_AT(const half_i, push + k) & ~masked);
     }
@@ -217,7 +219,7 @@ void KS_LANES(ks_grid_separation)(void *context, int task, int worker) {
   ks_run slots = ks_grid_task_slots(points, task);
   // Each batch is prepared before the one ahead of it is pushed, which then fetches for it.
   askers both[2], *a = both, *next = both + 1;
-  _Alignas(64) sums all[BATCH];
+  _Alignas(64) sums all[BATCH] = {0};
   a->all = next->all = all;
   for (bool more = prepare(a, grid, points, &slots); more;) {
     more = prepare(next, grid, points, &slots);

@@ -1,9 +1,6 @@
 // Finds the cells that each asker of a batch must search, and brings them to the cache.
 #include "grid/batch.h"
 
-// A larger grid does not stay in the cache.
-#define CACHED_ENTRIES 30000
-
 // The most entries of one row of an area that are fetched ahead, and those of a cache line.
 #define FETCHED_RUN 128
 #define LINE 16
@@ -11,22 +8,22 @@
 #define FAR 0x40000000 // beyond every row and column
 
 // ks_grid_cells, for a vector of askers. It returns the test that there are any.
-KS_INLINE wi find_cells(const ks_grid_axis *axis, int pieces, double scale, wd centre, wd reach,
+KS_INLINE wi find_cells(const ks_grid_axis *axis, bool whole, double scale, wd centre, wd reach,
                         int32_t *from, int32_t *to) {
-  wd low = wide_floor((centre - reach) * scale), high = wide_floor((centre + reach) * scale);
-  WIDE_AT(half_i, from) = wide_to_ints(cell_at(axis, pieces, low));
-  WIDE_AT(half_i, to) = wide_to_ints(cell_at(axis, pieces, high)) + 1;
-  return (wi)(high >= axis->low) & (wi)(low <= axis->high);
+  wd low = place_at((centre - reach) * scale, whole);
+  wd high = place_at((centre + reach) * scale, whole);
+  WIDE_AT(half_i, from) = wide_to_ints(cell_at(axis, whole, low));
+  WIDE_AT(half_i, to) = wide_to_ints(cell_at(axis, whole, high)) + 1;
+  return wide_test((wi)(high >= axis->low)) & wide_test((wi)(low <= axis->high));
 }
 
 KS_INLINE void find_windows(ks_grid_windows *restrict w, const ks_grid *restrict grid, bool whole,
                             int32_t count, const double *x, const double *z, const double *reach) {
-  const int across = whole ? 1 : grid->columns.pieces, down = whole ? 1 : grid->rows.pieces;
   for (ptrdiff_t k = 0; k < count; k += WIDTH) {
     wd around = WIDE_AT(const wd, reach + k);
-    wi any = find_cells(&grid->columns, across, grid->scale, WIDE_AT(const wd, x + k), around,
+    wi any = find_cells(&grid->columns, whole, grid->scale, WIDE_AT(const wd, x + k), around,
                         w->column + k, w->column_end + k);
-    any &= find_cells(&grid->rows, down, grid->scale, WIDE_AT(const wd, z + k), around, w->row + k,
+    any &= find_cells(&grid->rows, whole, grid->scale, WIDE_AT(const wd, z + k), around, w->row + k,
                       w->row_end + k);
     WIDE_AT(half_i, w->row_end + k) &= wide_low_halves(any);
   }
@@ -117,7 +114,7 @@ void KS_LANES(ks_grid_find_windows)(ks_grid_windows *w, const ks_grid *grid, int
       w->row_end[k] = rows.to;
       w->column[k] = w->column_end[k] = 0;
     }
-  } else if (grid->columns.pieces == 1 && grid->rows.pieces == 1) {
+  } else if (is_whole(grid)) {
     find_windows(w, grid, true, count, x, z, reach);
   } else {
     find_windows(w, grid, false, count, x, z, reach);

@@ -82,14 +82,10 @@ static void sort_slots(int32_t *slots, int32_t count) {
     qsort(slots, (size_t)count, sizeof *slots, compare_slots);
     return;
   }
-  // Counting those below each takes more steps than a sort, but none that can be mispredicted.
-  int32_t few[FEW];
-  for (int32_t k = 0; k < FEW; k++) few[k] = INT32_MAX;
-  memcpy(few, slots, (size_t)count * sizeof *slots);
-  for (int32_t k = 0; k < count; k++) {
-    int32_t below = 0;
-    for (int32_t other = 0; other < FEW; other++) below += few[other] < few[k];
-    slots[below] = few[k];
+  for (int32_t k = 1; k < count; k++) {
+    int32_t slot = slots[k], at = k;
+    for (; at > 0 && slots[at - 1] > slot; at--) slots[at] = slots[at - 1];
+    slots[at] = slot;
   }
 }
 

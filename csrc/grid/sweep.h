@@ -10,7 +10,7 @@
 
 #include "grid/batch.h"
 
-#define GROUP 8
+#define GROUP (2 * WIDTH)
 _Static_assert(GROUP <= KS_GRID_PADDING, "a group may start at the last entry");
 
 // The visits between two steps of fetching ahead.
@@ -29,14 +29,15 @@ typedef struct ks_grid_sweep {
   int32_t stopped;
 } ks_grid_sweep;
 
-// Looks at the GROUP entries from `from`, of which `left` or all are in the asker's window. False
-// stops that asker.
-typedef bool sweep_visitor(void *context, const ks_grid *grid, ptrdiff_t asker, ptrdiff_t from,
-                           int32_t left);
+// A group: the GROUP entries from `from`, of which `left` or all are in the asker's window. Its run
+// has `done` entries before it.
+typedef struct sweep_group {
+  _Alignas(16) int32_t from;
+  int32_t left, done, asker;
+} sweep_group;
 
-// One vector, so that a run is moved and shortened in one step.
-enum { FROM, LEFT, ASKER };
-WIDE_TYPE(sweep_run, int32_t, 4);
+// False stops the group's asker.
+typedef bool sweep_visitor(void *context, const ks_grid *grid, sweep_group group);
 
 KS_INLINE void sweep_stop(ks_grid_sweep *s, int32_t asker, int32_t step, ks_run run) {
   s->stops[s->stopped++] = (ks_grid_stop){asker, s->cells.row[asker] + step + 1, run};
@@ -48,7 +49,7 @@ KS_INLINE void sweep_windows(ks_grid_sweep *s, const ks_grid *shared, const ks_g
                              int32_t count, int32_t longest, sweep_visitor *visit, void *context) {
   ks_grid_windows *w = &s->cells;
   _Alignas(32) int32_t cell[BATCH], cell_end[BATCH], rows[BATCH], askers[BATCH + 8];
-  sweep_run runs[BATCH];
+  sweep_group runs[BATCH];
   for (int32_t k = 0; k < count; k += 2 * WIDTH) {
     full_i row = WIDE_AT(full_i, w->row + k), first = row * grid->columns.cells;
     WIDE_AT(full_i, cell + k) = first + WIDE_AT(full_i, w->column + k);
@@ -64,7 +65,7 @@ KS_INLINE void sweep_windows(ks_grid_sweep *s, const ks_grid *shared, const ks_g
     if (waiting == 0) return;
 
     const int32_t *starts = grid->starts + (ptrdiff_t)step * grid->columns.cells;
-    sweep_run *end = runs;
+    sweep_group *end = runs;
 #pragma GCC unroll 2
     for (ptrdiff_t n = 0; n < waiting; n++) {
       int32_t k = askers[n], from = starts[cell[k]], left = starts[cell_end[k]] - from;
@@ -73,31 +74,28 @@ KS_INLINE void sweep_windows(ks_grid_sweep *s, const ks_grid *shared, const ks_g
         rows[k] = 0;
         continue;
       }
-      int32_t *fields = (int32_t *)end;
-      fields[FROM] = from;
-      fields[ASKER] = k;
-      fields[LEFT] = left;
+      *end = (sweep_group){from, left, 0, k};
       end += left != 0;
     }
 
     while (end > runs) {
-      sweep_run *longer = runs;
-      for (const sweep_run *run = runs; run < end;) {
-        const sweep_run *pause = end;
+      sweep_group *longer = runs;
+      for (const sweep_group *run = runs; run < end;) {
+        const sweep_group *pause = end;
         if (s->next && s->next->fetched < s->next->colds && end - run > FETCH_EVERY) {
           KS_LANES(ks_grid_fetch_some)(s->next, shared);
           pause = run + FETCH_EVERY;
         }
         for (; run < pause; run++) {
-          const int32_t *fields = (const int32_t *)run;
-          int32_t k = fields[ASKER], from = fields[FROM], left = fields[LEFT];
-          if (__builtin_expect(!visit(context, grid, k, from, left), 0)) {
-            sweep_stop(s, k, step, (ks_run){from + GROUP, from + left});
-            rows[k] = 0;
+          const sweep_group group = *run;
+          if (__builtin_expect(!visit(context, grid, group), 0)) {
+            sweep_stop(s, group.asker, step, (ks_run){group.from + GROUP, group.from + group.left});
+            rows[group.asker] = 0;
             continue;
           }
-          *longer = *run + (sweep_run){GROUP, -GROUP, 0, 0};
-          longer += left > GROUP;
+          WIDE_TYPE(fields, int32_t, 4);
+          *(fields *)longer = *(const fields *)run + (fields){GROUP, -GROUP, GROUP, 0};
+          longer += group.left > GROUP;
         }
       }
       end = longer;
