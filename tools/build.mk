@@ -43,7 +43,7 @@ BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 GL_OBJECTS   := $(call objects,$(GL_SOURCES) $(BOTH_SOURCES))
-CORE_LIBS    := -lm
+CORE_LIBS    := -ldl -lm
 GL_LIBS      := -lGLEW -lglfw -lEGL -lGL -lm
 
 # On x86-64 every lanes*.c is built a second time, for AVX2. See csrc/base/isa.h.
@@ -125,5 +125,6 @@ clean:
 include tools/checks.mk
 include shaders/shaders.mk
 include tools/embed.mk
+include tools/native.mk
 include spec/hosts/hosts.mk
 -include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)

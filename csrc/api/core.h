@@ -17,6 +17,7 @@
   X(state)                                                                                         \
   X(grid)                                                                                          \
   X(kernel)                                                                                        \
+  X(native)                                                                                        \
   X(math)                                                                                          \
   X(hash)                                                                                          \
   X(data)                                                                                          \
@@ -27,12 +28,17 @@
 #define KS_DECLARE_PART(part) void ks_open_##part(lua_State *L);
 KS_CORE_PARTS(KS_DECLARE_PART)
 
+#define KS_NATIVE_CHOICES(X) X(AUTO, auto) X(NEVER, never) X(COMPILE, compile) X(REQUIRE, require)
+#define KS_NATIVE_CONSTANT(NAME, name) KS_NATIVE_##NAME,
+typedef enum ks_native { KS_NATIVE_CHOICES(KS_NATIVE_CONSTANT) } ks_native;
+
 // One per Lua state. It outlives a reload of the modules, and its memory lasts as long as the
 // state.
 typedef struct ks_runtime {
   ks_workers *workers; // NULL for one thread
   struct ks_vm_machine *machine;
   ks_isa isa;
+  ks_native native;
   bool plain;     // kernels run as Lua loops
   bool profiling; // each run of a kernel is reported
   bool closed;    // the state is closing, and a user's finaliser must start no threads

@@ -5,12 +5,13 @@
 #include "api/core.h"
 #include "api/grid.h"
 #include "api/kernel.h"
+#include "api/native.h"
 
 // The upvalues of `run`.
-enum { KERNELS = 1, COMPILE, LOOP, FAIL, SAY, PROGRAMS, RUNTIME };
+enum { KERNELS = 1, COMPILE, LOOP, FAIL, SAY, MISS, PROGRAMS, RUNTIME, BAKED };
 
 // A finaliser that runs during a compile can change what was compiled for, but hardly every time.
-#define MAX_ATTEMPTS 6
+#define MAX_ATTEMPTS 8
 
 // Leaves the first of the kernel's programs that binds above the arguments, and moves it to the
 // front of their list, which is the kernel's array part.
@@ -92,11 +93,22 @@ static void report(lua_State *L, ks_vm_outcome outcome, ks_vm_sayings *said) {
 static ks_vm_status run_program(lua_State *L, int top, ks_runtime *runtime, ks_program *program,
                                 int64_t first, int64_t count) {
   ks_vm_sayings said = {0};
-  ks_vm_setting setting = {&runtime->machine, runtime->workers, runtime->isa, runtime->plain,
-                           &said};
+  ks_vm_setting setting = {.machine = &runtime->machine,
+                           .workers = runtime->workers,
+                           .isa = runtime->isa,
+                           .judge_only = runtime->plain,
+                           .sayings = &said};
+  ks_native_prepare(L, lua_upvalueindex(BAKED), program, runtime, &setting);
   ks_vm_outcome outcome = ks_vm_run(&program->job, first, count, &setting);
   if (runtime->closed) ks_vm_release(&runtime->machine);
-  if (outcome.status != KS_VM_DONE || said.records) {
+  if (outcome.status == KS_VM_UNBAKED) {
+    program->missed = true;
+    lua_settop(L, top + 1);
+    lua_pushvalue(L, lua_upvalueindex(MISS));
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, top + 1);
+    lua_call(L, 2, 1);
+  } else if (outcome.status != KS_VM_DONE || said.records) {
     lua_settop(L, top + 1);
     report(L, outcome, &said);
   } else if (setting.judge_only) {
@@ -122,7 +134,7 @@ static int kernel_run(lua_State *L) {
     ks_program *program = bind_any(L, top, runtime);
     if (program) {
       status = run_program(L, top, runtime, program, first, count);
-      if (status != KS_VM_DEPENDENT || !lua_isnil(L, -1)) break;
+      if ((status != KS_VM_DEPENDENT && status != KS_VM_UNBAKED) || !lua_isnil(L, -1)) break;
       lua_settop(L, top);
     }
     if (attempts == MAX_ATTEMPTS) ks_raise(L, "the kernel's values keep changing as it compiles");
@@ -133,15 +145,17 @@ static int kernel_run(lua_State *L) {
   return status == KS_VM_DONE ? 0 : lua_error(L);
 }
 
-// runner(metatable, compile, loop, fail, say) gives the method `run`. The first two functions take
-// its arguments. say(notes, instructions, bits, indices) takes what a run said, if anything, and
-// fail(notes, status, first, second, index, the result of say, k, program) words an outcome. For
-// DEPENDENT it may give nil instead, having dropped the program, and the run starts again.
+// runner(metatable, compile, loop, fail, say, miss) gives the method `run`. The first two functions
+// take its arguments. say(notes, instructions, bits, indices) takes what a run said, if anything,
+// and fail(notes, status, first, second, index, the result of say, k, program) words an outcome.
+// For DEPENDENT it may give nil instead, having dropped the program, and the run starts again. So
+// may miss(k, program), which is called for a program that has no baked form.
 static int kernel_runner(lua_State *L) {
-  lua_settop(L, SAY);
+  lua_settop(L, MISS);
   luaL_getmetatable(L, KS_PROGRAM);
   lua_pushlightuserdata(L, ks_get_runtime(L));
-  lua_pushcclosure(L, kernel_run, RUNTIME);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, KS_BAKED_FILES);
+  lua_pushcclosure(L, kernel_run, BAKED);
   return 1;
 }
 

@@ -21,7 +21,8 @@
   X(KEYS)     /* how many of the parent's keys are numbers */                                      \
   X(PARENT)   /* the parent again */
 
-// What the value must be for the program to hold, and what becomes of it.
+// What the value must be for the program to hold, and what becomes of it. Those that fill a cell
+// stand from INTEGER to NUMBER.
 #define KS_STEP_DEMANDS(X)                                                                         \
   X(SAME)    /* constants[target], and of the same number type */                                  \
   X(INTEGER) /* an integer of `shape` bits, with its sign, into cell `target` */                   \
@@ -51,13 +52,22 @@ typedef struct ks_step {
   KS_STEP(KS_VM_FIELD)
 } ks_step;
 
-// Its user values are the table of constants, what the compiler keeps for messages, and the
-// metatable of views.
+static inline bool ks_step_fills_cell(const ks_step *step) {
+  return step->demand >= KS_IS_INTEGER && step->demand <= KS_IS_NUMBER;
+}
+
+// Its user values are the table of constants, what the compiler keeps for messages, the
+// metatable of views, and `text`.
 typedef struct ks_program {
   ks_vm_job job;
   const ks_step *steps;
   uint32_t step_count;
   const void *views; // that metatable
+  const char *text;  // by which its baked forms are found, with its hash
+  size_t text_size;
+  uint64_t key;
+  size_t files_seen; // one more than the baked files that there were when it last looked
+  bool missed;       // and none of them had a form for it
 } ks_program;
 
 // All that a program may depend on in a view.

@@ -1,6 +1,7 @@
 // Binding a program to the upvalues, fields and arguments of one run. See api/kernel.h.
 #include "api/grid.h"
 #include "api/kernel.h"
+#include "api/native.h"
 
 #define MAX_INDEX_CHAIN 16
 
@@ -14,7 +15,7 @@ static bool step_is_sound(const ks_step *step, uint32_t place, const ks_vm_heade
   case KS_IS_BUFFER:
   case KS_IS_GRID:
   case KS_IS_VIEW: return step->target < size->memories;
-  default: return step->target < size->cells;
+  default: return ks_step_fills_cell(step) && step->target < size->cells;
   }
 }
 
@@ -34,7 +35,7 @@ int ks_program_load(lua_State *L) {
 
   size_t state_size = sizeof(ks_program) + size.memories * sizeof(ks_vm_memory) +
                       size.accesses * sizeof(ks_vm_port);
-  unsigned char *block = lua_newuserdatauv(L, state_size + text_size + steps_size, 3);
+  unsigned char *block = lua_newuserdatauv(L, state_size + text_size + steps_size, 4);
   ks_program *program = memset(block, 0, state_size);
   program->job.memories = (ks_vm_memory *)(program + 1);
   program->job.ports = (ks_vm_port *)(program->job.memories + size.memories);
@@ -59,6 +60,8 @@ int ks_program_load(lua_State *L) {
   luaL_getmetatable(L, KS_VIEW);
   program->views = lua_topointer(L, -1);
   lua_setiuservalue(L, -2, 3);
+  ks_native_identify(L, program, text, text_size);
+  lua_setiuservalue(L, -2, 4);
   luaL_setmetatable(L, KS_PROGRAM);
   return 1;
 }

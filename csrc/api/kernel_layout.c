@@ -4,10 +4,11 @@
 #include "api/kernel.h"
 #include "grid/grid.h"
 
-static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands,
+static void add_op(lua_State *L, const char *name, ks_vm_op code, const char *operands, int cost,
                    const char *meaning) {
   lua_createtable(L, 0, 3);
   ks_set_integer(L, "code", code);
+  ks_set_integer(L, "cost", cost);
   lua_pushstring(L, operands);
   lua_setfield(L, -2, "operands");
   lua_pushstring(L, meaning);
@@ -62,7 +63,7 @@ static void add_records(lua_State *L) {
 }
 
 void ks_add_kernel_layout(lua_State *L) {
-#define OP(NAME, operands, cost, meaning) add_op(L, #NAME, KS_OP_##NAME, operands, meaning);
+#define OP(NAME, operands, cost, meaning) add_op(L, #NAME, KS_OP_##NAME, operands, cost, meaning);
 #define LIMIT(NAME, value) ks_set_integer(L, #NAME, value);
 #define TYPE(NAME, name, ctype) ks_set_integer(L, #name, KS_##NAME);
 #define ROLE(NAME, name, letter) ks_set_integer(L, #name, KS_VM_##NAME);

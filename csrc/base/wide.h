@@ -38,7 +38,12 @@
 #endif
 #endif
 
+// Inlining without optimising only makes a build slow.
+#ifdef __OPTIMIZE__
 #define WIDE_INLINE static inline __attribute__((always_inline, unused)) WIDE_TARGET
+#else
+#define WIDE_INLINE static inline __attribute__((unused)) WIDE_TARGET
+#endif
 #define WIDE_OUTLINE static __attribute__((noinline, unused)) WIDE_TARGET
 
 #define WIDE_TYPE(name, element, lanes)                                                            \

@@ -78,7 +78,10 @@ static void exchange_block(ks_vm_worker *worker, bool back) {
 }
 
 static void execute_body(ks_vm_worker *worker, ks_isa isa) {
+  const ks_baked_program *baked = worker->job->forms.chosen;
+  if (baked && ks_vm_may_use_segments(worker)) worker->segment = baked->segments;
   KS_LANES_FOR(isa, ks_vm_execute)(worker, worker->job->program.size.body);
+  worker->segment = NULL;
 }
 
 static inline void run_block(ks_vm_worker *worker, ks_isa isa) {
@@ -148,6 +151,10 @@ int64_t ks_vm_run_blocks(ks_vm_worker *worker, int64_t base, int64_t end, ks_isa
   if (job->program.effects_loop) return run_with_undo(worker, base, end, isa);
   for (; base < end && worker->outcome.status == KS_VM_DONE; base += KS_VM_LANES) {
     if (!alone && worker->log.count >= FULL_LOG) break;
+    if (job->forms.chosen && job->forms.chosen->whole) {
+      base = ks_vm_run_whole(worker, base, end);
+      if (base == end || worker->outcome.status != KS_VM_DONE) break;
+    }
     worker->base = base;
     worker->width = end - base < KS_VM_LANES ? (int)(end - base) : KS_VM_LANES;
     run_block(worker, isa);

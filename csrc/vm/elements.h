@@ -15,6 +15,15 @@ WIDE_INLINE uint64_t wide_load_one(const unsigned char *from, ks_type type) {
   return bits;
 }
 
+WIDE_INLINE void wide_store_one(unsigned char *to, ks_type type, uint64_t bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  if (ks_type_is_float(type))
+    ks_store_number(to, type, value);
+  else
+    ks_store_bits(to, ks_type_size(type), bits);
+}
+
 WIDE_INLINE float wide_load_word(const unsigned char *from) {
   float word;
   memcpy(&word, from, sizeof word);

@@ -78,15 +78,21 @@ INLINE void copy(wu *to, const wu *from) {
   NEXT;
 #define MATHS(NAME, name) OP(NAME)
 #define START(NAME, operands, cost, meaning) &&run_##NAME,
+#define DETOUR(NAME, operands, cost, meaning) &&segments,
 
 // clang-format off
 void KS_LANES(ks_vm_execute)(ks_vm_worker *worker, uint32_t pc) {
-  static const void *const starts[] = {KS_VM_OPS(START)};
+  static const void *const own[] = {KS_VM_OPS(START)}, *const baked[] = {KS_VM_OPS(DETOUR)};
+  const void *const *starts = worker->segment ? baked : own;
   const ks_vm_program *program = &worker->job->program;
   const ks_vm_instruction *at;
   ks_vm_register *registers = worker->registers;
   uint64_t *masks = worker->masks;
   GO(program->code + pc);
+
+segments:
+  at = program->code + ks_vm_run_segments(worker, (uint32_t)(at - program->code));
+  goto *own[at->op];
 
   OP(END) return;
   OP(SKIP) {

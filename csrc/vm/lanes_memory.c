@@ -14,10 +14,7 @@
   }
 
 INLINE void store_one(unsigned char *to, ks_type type, const ks_vm_register *from, uint64_t lane) {
-  if (ks_type_is_float(type))
-    ks_store_number(to, type, from->f[lane]);
-  else
-    ks_store_bits(to, ks_type_size(type), from->u[lane]);
+  wide_store_one(to, type, from->u[lane]);
 }
 
 INLINE void load_block(wu *to, const unsigned char *from, int64_t step, ks_type type) {
@@ -66,17 +63,6 @@ INLINE void store_block(unsigned char *to, int64_t step, ks_type type, const ks_
   }
 }
 
-// Whether `index` keeps the claims that the judgement of independence relied on.
-INLINE bool keeps_claims(const ks_vm_port *port, int64_t index, int64_t i) {
-  int64_t rest = index - port->scale * i; // under 2^63: the index is in bounds
-  if (rest < port->low || rest > port->high) return false;
-  int64_t modulus = port->modulus;
-  if (!port->periodic || modulus <= 1) return true;
-  if ((modulus & (modulus - 1)) == 0)
-    return (((uint64_t)rest - (uint64_t)port->residue) & (uint64_t)(modulus - 1)) == 0;
-  return (rest - port->residue % modulus) % modulus == 0;
-}
-
 // The lanes of `live` that may go on. It faults the first whose index is not allowed.
 INLINE uint64_t admit(ks_vm_worker *worker, const ks_vm_instruction *at, const ks_vm_port *port,
                       const ks_vm_register *indices, uint64_t live, bool policed) {
@@ -89,7 +75,7 @@ INLINE uint64_t admit(ks_vm_worker *worker, const ks_vm_instruction *at, const k
   }
   if (policed) {
     KS_VM_EACH_LANE(lane, live & worker->alive) {
-      if (keeps_claims(port, indices->i[lane], worker->base + (int64_t)lane)) continue;
+      if (ks_vm_keeps_claims(port, indices->i[lane], worker->base + (int64_t)lane)) continue;
       ks_vm_fault(worker, KS_VM_STRAYED, at, lane, indices->i[lane]);
       break;
     }
@@ -157,7 +143,7 @@ INLINE unsigned char *first_lanes(const ks_vm_worker *worker, const ks_vm_port *
   uint64_t last = first + (uint64_t)(port->scale * (lanes - 1));
   uint64_t count = (uint64_t)port->span.count;
   if (first >= count || last >= count) return NULL;
-  if (port->policed && !keeps_claims(port, (int64_t)first, worker->base)) return NULL;
+  if (port->policed && !ks_vm_keeps_claims(port, (int64_t)first, worker->base)) return NULL;
   return ks_span_at(&port->span, (int64_t)first);
 }
 

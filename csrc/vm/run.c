@@ -120,6 +120,7 @@ static ks_vm_outcome prepare(ks_vm_job *job, const ks_vm_worker *worker, int64_t
     if (!open_port(&job->ports[k], &job->program.accesses[k], worker, &changed))
       return (ks_vm_outcome){.status = KS_VM_MISMATCH, .first = k};
   ks_vm_outcome outcome = {KS_VM_DONE, 0, 0, 0};
+  if (changed) job->forms.settled = false;
   if (changed && count > 0) outcome = ks_vm_judge(job, first, count);
   if (outcome.status == KS_VM_DONE) {
     job->judged_first = first;
@@ -221,6 +222,16 @@ ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count,
   run_prologue(caller, setting->isa);
   ks_vm_outcome outcome = prepare(job, caller, first, count);
   if (outcome.status != KS_VM_DONE || setting->judge_only) return outcome;
+
+  ks_vm_forms *forms = &job->forms;
+  if (!setting->baked || forms->count == 0) {
+    forms->chosen = NULL;
+    forms->settled = false;
+  } else if (count > 0 && (!forms->settled || forms->isa != setting->isa)) {
+    ks_vm_choose_form(job, setting->isa);
+  }
+  if (setting->insists && count > 0 && !forms->chosen)
+    return (ks_vm_outcome){.status = KS_VM_UNBAKED};
 
   if (setting->workers && is_worth_sharing(job, count)) {
     outcome = run_shared(job, first, first + count, setting);

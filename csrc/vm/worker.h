@@ -22,11 +22,6 @@ typedef struct ks_vm_log {
   bool by_index;        // some are APPENDs or SAYs, of which the lowest index must fault first
 } ks_vm_log;
 
-typedef struct ks_vm_walk {
-  ks_near_cursor cursor;
-  ks_near_next *next; // NULL until a SEEK of this run has started it
-} ks_vm_walk;
-
 typedef struct ks_vm_worker {
   _Alignas(64) const ks_vm_job *job;
   ks_vm_register *registers;
@@ -41,9 +36,10 @@ typedef struct ks_vm_worker {
   ks_vm_outcome outcome;
   ks_vm_log log;
   ks_vm_sayings *sayings;
-  size_t logged;   // by this block
-  int width;       // the lanes that the block started with
-  bool ready;      // it has run this run's prologue
+  const ks_baked_segment *segment; // while a block runs its segments, one that is near
+  size_t logged;                   // by this block
+  int width;                       // the lanes that the block started with
+  bool ready;                      // it has run this run's prologue
   bool alone;      // all lower indices have had their effects, and no other thread is at work
   bool direct;     // that, and ks_vm_may_be_direct
   bool overflowed; // the block has stopped, because its log is full
@@ -85,6 +81,13 @@ typedef void ks_vm_step(ks_vm_worker *worker, const ks_vm_instruction *at);
 ks_vm_step KS_LANES(ks_vm_read), KS_LANES(ks_vm_gather), KS_LANES(ks_vm_write),
     KS_LANES(ks_vm_update), KS_LANES(ks_vm_scatter), KS_LANES(ks_vm_lookup), KS_LANES(ks_vm_maths),
     KS_LANES(ks_vm_divide), KS_LANES(ks_vm_affect), KS_LANES(ks_vm_append);
+
+// baked.c. For a form of one whole segment: gives the first index that is left for the lanes.
+int64_t ks_vm_run_whole(ks_vm_worker *worker, int64_t base, int64_t end);
+// For any other: whether it may run the worker's block; and the instruction to go on from, after
+// the segments that start at `pc`.
+bool ks_vm_may_use_segments(const ks_vm_worker *worker);
+uint32_t ks_vm_run_segments(ks_vm_worker *worker, uint32_t pc);
 
 // near.c
 ks_vm_step ks_vm_seek, ks_vm_meet;

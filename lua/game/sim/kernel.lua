@@ -4,6 +4,7 @@
 local vm = require("game.sim.core").kernel -- first, as it names a wrong version of Lua
 
 local compile = require("game.sim.kernel.compile")
+local native = require("game.sim.kernel.native")
 local reader = require("game.sim.kernel.reader")
 local report = require("game.sim.kernel.report")
 
@@ -35,6 +36,10 @@ kernel.max = vm.max
 kernel.list = vm.list
 ---@type fun(list: kessrel.KernelList, value: number)
 kernel.append = vm.append
+kernel.bake = native.bake
+--- Gives the choice that it replaces.
+---@type fun(choice: "auto"|"never"|"compile"|"require"): string
+kernel.setNative = native.set
 kernel.profile = require("game.sim.kernel.profile")
 
 --- Its array part has its programs, the one that ran last first.
@@ -67,7 +72,7 @@ local function plainLoop(k, first, count, ...)
   end
 end
 
-Kernel.run = vm.runner(metatable, addProgram, plainLoop, report.outcome)
+Kernel.run = vm.runner(metatable, addProgram, plainLoop, report.outcome, nil, native.miss)
 
 --- The program beside its source lines: for these arguments, or else that of the last run. Before
 --- any run, the arguments are taken to be floats.
@@ -79,7 +84,7 @@ function Kernel:explain(...)
     for place = 1, reader.of(self.fn).parameters do given[place] = 1.0 end
   end
   if select("#", ...) > 0 or not program then program = compile(self.fn, {}, given) end
-  return report.explain(vm.notes(program))
+  return report.explain(vm.notes(program)) .. (native.isBaked(program) and "baked = true\n" or "")
 end
 
 --- `fn(i, ...)` is compiled at the first run, for the values that it finds then.
@@ -91,7 +96,7 @@ function kernel.new(fn)
     local got = type(fn) == "function" and "a C function" or type(fn)
     error("bad argument #1 to 'new' (fn must be a Lua function, got " .. got .. ")", 2)
   end
-  return setmetatable({ fn = fn, history = {} }, metatable)
+  return native.track(setmetatable({ fn = fn, history = {} }, metatable))
 end
 
 return kernel

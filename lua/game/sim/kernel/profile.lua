@@ -1,6 +1,7 @@
 -- kernel.profile: where the time of a game's kernels goes, and why they compile. While it is on,
 -- each run ends with a call to `note`.
 
+local isBaked = require("game.sim.core").native.isBaked
 local vm = require("game.sim.core").kernel
 
 ---@class kessrel.KernelProfile
@@ -9,12 +10,13 @@ local vm = require("game.sim.core").kernel
 ---@field indices integer
 ---@field seconds number of wall time in `run`, compiles included
 ---@field compiles integer
+---@field baked boolean whether its last run was of baked code
 ---@field reason? string why it last compiled
 
 -- A row outlives its kernel, since a kernel that is made anew at every tick is worth finding.
 local rows, rowOf = {}, {}
 
----@param k {fn: function, reason: string?}
+---@param k {fn: function, reason: string?, [integer]: userdata}
 ---@param count integer
 ---@param seconds number
 ---@param compiles integer
@@ -28,6 +30,7 @@ local function note(k, count, seconds, compiles)
   end
   row.runs, row.indices, row.seconds = row.runs + 1, row.indices + count, row.seconds + seconds
   row.compiles, row.reason = row.compiles + compiles, k.reason
+  row.baked = k[1] ~= nil and isBaked(k[1])
 end
 
 --- `true` starts counting afresh, and `false` stops. With neither it gives a row for each kernel

@@ -1,0 +1,234 @@
+// What baked code calls besides the opcodes' meanings: masks, memory and faults for one vector,
+// whose first index is `i`. Only baked files compile this. It keeps the rules of base/wide.h.
+#ifndef KS_VM_SEGMENT_H
+#define KS_VM_SEGMENT_H
+
+#include "vm/baked.h"
+#include "vm/elements.h"
+#include "vm/meanings.h"
+
+#define LIKELY(test) __builtin_expect(!!(test), 1)
+#define UNLIKELY(test) __builtin_expect(!!(test), 0)
+#define WIDE_COLD WIDE_OUTLINE __attribute__((cold))
+#define EVERY_LANE ((wi)wide_u(UINT64_MAX))
+#define NO_LANE ((wi)wide_u(0))
+// Leaves this vector, and those after it, to the lanes.
+#define LEAVE return (frame->fault.status = KS_VM_DONE), i
+
+// The test of the lowest bits of a block's mask.
+WIDE_INLINE wi wide_spread(uint64_t bits) {
+#define LANE(k) UINT64_C(1) << (k)
+  return wide_equal(wide_u(bits) & WIDE_OF(wu, LANE), WIDE_OF(wu, LANE));
+#undef LANE
+}
+
+WIDE_INLINE bool wide_any_except(wi test, wi except) {
+#ifdef KS_LANES_AVX2
+  return !_mm256_testc_pd((wd)except, (wd)test);
+#else
+  return wide_any(test & ~except);
+#endif
+}
+
+WIDE_INLINE wu wide_indices(int64_t i) { return wide_u((uint64_t)i) + WIDE_STEPS; }
+
+// Faults the lowest of `lanes`.
+WIDE_COLD void wide_fault(ks_baked_frame *frame, ks_vm_status status, int pc, int64_t i, wi lanes) {
+  frame->fault = (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_signs(lanes))};
+}
+
+// The lanes below every fault.
+WIDE_INLINE wi wide_sound(const ks_baked_frame *frame, int64_t i) {
+  return wide_less(wide_indices(i), wide_u((uint64_t)frame->fault.index));
+}
+
+// Reads or writes the live lanes one by one, up to the first whose index is not allowed.
+WIDE_OUTLINE wu wide_touch(ks_baked_frame *frame, int access, int pc, int64_t i, wi live,
+                           wu indices, wu values) {
+  const ks_vm_port *port = &frame->ports[access];
+  ks_type type = port->span.type;
+  for (int k = 0; k < WIDTH; k++) {
+    if (!live[k]) continue;
+    int64_t index = (int64_t)indices[k];
+    bool inside = indices[k] < (uint64_t)port->span.count;
+    if (!inside || (port->policed && !ks_vm_keeps_claims(port, index, i + k))) {
+      frame->fault =
+          (ks_vm_outcome){inside ? KS_VM_STRAYED : KS_VM_OUT_OF_BOUNDS, pc, index, i + k};
+      break;
+    }
+    if (port->role == KS_VM_READ)
+      values[k] = wide_load_one(ks_span_at(&port->span, index), type);
+    else
+      wide_store_one(ks_span_at(&port->span, index), type, values[k]);
+  }
+  return values;
+}
+
+// What the live lanes that are in bounds hold, ahead of a store.
+WIDE_OUTLINE wu wide_peek(const ks_baked_frame *frame, int access, wi live, wu indices) {
+  const ks_span *span = &frame->ports[access].span;
+  wu values = {0};
+  for (int k = 0; k < WIDTH; k++)
+    if (live[k] && indices[k] < (uint64_t)span->count)
+      values[k] = wide_load_one(ks_span_at(span, (int64_t)indices[k]), span->type);
+  return values;
+}
+
+// The address that an access with a modulus of 0 has for index 0, which may be outside its memory.
+WIDE_INLINE uintptr_t wide_origin(const ks_vm_port *port) {
+  return (uintptr_t)port->span.data + (uintptr_t)port->low * (uintptr_t)port->span.stride;
+}
+
+#define PLACE(origin, step) ((unsigned char *)((origin) + (uintptr_t)(i * (step))))
+
+// Where lane 0 of a direct access is, if every lane may be touched. NULL if not.
+WIDE_INLINE unsigned char *wide_find(const ks_vm_port *port, int64_t scale, int64_t stride,
+                                     bool policed, int64_t i, uint64_t offset) {
+  uint64_t first = (uint64_t)(scale * i) + offset, count = (uint64_t)port->span.count;
+  if (UNLIKELY(first >= count || first + (uint64_t)(scale * (WIDTH - 1)) >= count)) return NULL;
+  if (policed && UNLIKELY(!ks_vm_keeps_claims(port, (int64_t)first, i))) return NULL;
+  return port->span.data + (int64_t)first * stride;
+}
+
+// A gather reads element 0 for the lanes that are out of bounds, and an empty view has none.
+WIDE_INLINE const unsigned char *wide_elements(const ks_vm_port *port) {
+  static const unsigned char nothing[8] = {0};
+  return port->span.count ? port->span.data : nothing;
+}
+
+// Offsets in bytes, in general registers. None passes 2^30.
+typedef struct wide_places {
+  uint64_t at[WIDTH];
+} wide_places;
+
+WIDE_INLINE wide_places wide_place(wu indices) {
+  wide_places places;
+#ifdef KS_LANES_AVX2
+  typedef uint64_t wide_pairs __attribute__((vector_size(16)));
+  wide_pairs pairs = (wide_pairs)wide_low_halves((wi)indices);
+  uint64_t low = pairs[0], high = pairs[1];
+  places = (wide_places){{(uint32_t)low, low >> 32, (uint32_t)high, high >> 32}};
+#else
+  WIDE_EACH(k, WIDTH) places.at[k] = indices[k];
+#endif
+  return places;
+}
+
+WIDE_INLINE half_f wide_gather_words(const unsigned char *data, int64_t stride, wide_places from) {
+#define LANE(k) wide_load_word(data + from.at[k] * (uint64_t)stride)
+  return WIDE_OF(half_f, LANE);
+#undef LANE
+}
+
+WIDE_INLINE wu wide_gather(const unsigned char *data, int64_t stride, wide_places from,
+                           ks_type type) {
+  if (ks_type_size(type) == 4) return wide_widen_words(wide_gather_words(data, stride, from), type);
+#define LANE(k) wide_load_one(data + from.at[k] * (uint64_t)stride, type)
+  return WIDE_OF(wu, LANE);
+#undef LANE
+}
+
+// Words are 4-byte elements as memory holds them.
+
+WIDE_INLINE half_f wide_pick_words(wi when, half_f yes, half_f no) {
+  half_i test = wide_low_halves(when);
+#ifdef KS_LANES_AVX2
+  return _mm_blendv_ps(no, yes, (__m128)test);
+#else
+  return (half_f)(((half_i)yes & test) | ((half_i)no & ~test));
+#endif
+}
+
+WIDE_INLINE half_f wide_one_nan_words(half_f x) {
+  half_i nan = WIDE_ALL(half_i, (int32_t)KS_NAN_F32);
+#ifdef KS_LANES_AVX2
+  return _mm_blendv_ps(x, (__m128)nan, _mm_cmpunord_ps(x, x));
+#else
+  half_i sound = x <= INFINITY;
+  return (half_f)(((half_i)x & sound) | (nan & ~sound));
+#endif
+}
+
+WIDE_INLINE void wide_store_words(unsigned char *to, int64_t step, half_f words) {
+  if (step == sizeof(float)) {
+    memcpy(to, &words, sizeof words);
+    return;
+  }
+  WIDE_EACH(k, WIDTH) WIDE_AT(int32_t, to + k * step) = ((half_i)words)[k];
+}
+
+// The low `size` bytes of each lane, for a size of 1, 2 or 8.
+WIDE_INLINE void wide_store_bits(unsigned char *to, int64_t step, int size, wu bits) {
+  if (size == 8 && step == 8) {
+    memcpy(to, &bits, sizeof bits);
+    return;
+  }
+#ifdef KS_LANES_AVX2
+  if (size == step) {
+    __m128i words = (__m128i)wide_low_halves((wi)bits);
+    __m128i order = _mm_set1_epi64x(size == 1 ? 0x0c080400 : 0x0d0c090805040100);
+    uint64_t packed = (uint64_t)_mm_cvtsi128_si64(_mm_shuffle_epi8(words, order));
+    ks_store_bits(to, 4 * size, packed);
+    return;
+  }
+#endif
+  WIDE_EACH(k, WIDTH) ks_store_bits(to + k * step, size, bits[k]);
+}
+
+// A function for each type, so that the choice by type is compiled once.
+#define WIDE_OF_TYPE(NAME, name, ctype)                                                            \
+  WIDE_INLINE wu wide_load_##name(const unsigned char *from, int64_t step) {                       \
+    if (step == 0) return wide_u(wide_load_one(from, KS_##NAME));                                  \
+    return wide_load_vector(from, step, KS_##NAME);                                                \
+  }                                                                                                \
+  WIDE_INLINE wu wide_gather_##name(const unsigned char *data, int64_t stride, wide_places from) { \
+    return wide_gather(data, stride, from, KS_##NAME);                                             \
+  }
+KS_TYPES(WIDE_OF_TYPE)
+
+// A batch of the trips of one walk over a grid. The grid takes no fewer than four lanes.
+#define WALK_ROOM 32
+typedef struct wide_trips {
+  int64_t j[WALK_ROOM][4];
+  double dx[WALK_ROOM][4], dz[WALK_ROOM][4];
+  uint64_t masks[WALK_ROOM];
+} wide_trips;
+
+WIDE_OUTLINE void wide_seek(ks_vm_walk *walk, const ks_near *near, wu x, wu z, wu radius, wi live) {
+  double from[3][4] = {{0}};
+  WIDE_AT(wu, from[0]) = x;
+  WIDE_AT(wu, from[1]) = z;
+  WIDE_AT(wu, from[2]) = radius;
+  walk->next = near->next;
+  if (near->next)
+    near->start(&walk->cursor, near->grid, 4, wide_signs(live), from[0], from[1], from[2]);
+}
+
+// Gives how many trips there are. The end of the walk is one trip with no lanes.
+WIDE_OUTLINE int wide_meet(ks_vm_walk *walk, wide_trips *trips, wi live) {
+  ks_near_trips to = {trips->j[0], trips->dx[0], trips->dz[0], trips->masks, WALK_ROOM};
+  int count = walk->next ? walk->next(&walk->cursor, wide_signs(live), &to) : 0;
+  if (count > 0) return count;
+  WIDE_AT(wu, trips->j[0]) = WIDE_AT(wu, trips->dx[0]) = WIDE_AT(wu, trips->dz[0]) = wide_u(0);
+  trips->masks[0] = 0;
+  return 1;
+}
+
+// False if this file's flags let the compiler change a result: by fusing, regrouping, taking a
+// reciprocal, or forgetting -0 or NaN.
+WIDE_OUTLINE bool wide_rounds_exactly(void) {
+  static volatile double given[] = {1 + 0x1p-30, -1 - 0x1p-29, 1.25, 3, -0.0, INFINITY};
+  wd x[6];
+  for (int k = 0; k < 6; k++) x[k] = wide_d(given[k]);
+  wd results[] = {(wd)wide_MULADD((wu)x[0], (wu)x[0], (wu)x[1]), x[2] + 0x1p52 - 0x1p52, x[3] / 10,
+                  x[4] + 0.0, (wd)(wide_not_nan(x[5] - x[5]) & 1)};
+  static const double expected[] = {0, 1, 0.3, 0, 0};
+  bool exact = true;
+  for (int k = 0; k < 5; k++) {
+    volatile uint64_t bits = ((wu)results[k])[WIDTH - 1];
+    exact &= bits == ((wu)wide_d(expected[k]))[0];
+  }
+  return exact;
+}
+
+#endif

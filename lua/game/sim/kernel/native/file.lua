@@ -1,0 +1,206 @@
+-- Writes a baked file: the library's own headers, each program's segments for each instruction set,
+-- and the table by which the library finds them. Nothing in it is a user's text but the module's
+-- name, which has been checked.
+
+local granted = require("game.sim.kernel.native.granted")
+local listing = require("game.sim.kernel.native.listing")
+local native = require("game.sim.core").native
+local printer = require("game.sim.kernel.native.printer")
+local segments = require("game.sim.kernel.native.segments")
+
+local file = {}
+
+--- A program, and what its code may assume.
+---@class kessrel.native.Form
+---@field text string
+---@field key integer
+---@field granted? kessrel.native.Granted[]
+---@field order? integer
+
+local OPENING = [[
+// Kernels baked by Kessrel's kernel.bake. Bake them again instead of editing this.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || __FINITE_MATH_ONLY__
+#error "fast maths would change the kernels' results: build this file with -fno-fast-math"
+#endif
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#else
+#pragma GCC optimize("fp-contract=off")
+#endif
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-const-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#undef KS_LANES_AVX2
+]]
+
+local MODULE = [[
+#include <lua.h>
+
+// lua_close unloads this file, and a finaliser may still run a kernel after that.
+static int withdraw(lua_State *L) {
+  lua_getfield(L, LUA_REGISTRYINDEX, KS_BAKED_FILES);
+  for (lua_Integer k = (lua_Integer)lua_rawlen(L, -1); k > 0; k--) {
+    lua_pushnil(L);
+    lua_rawseti(L, -2, k);
+  }
+  lua_pushboolean(L, 1);
+  lua_rawseti(L, -2, 0);
+  return 0;
+}
+
+__attribute__((visibility("default"))) int luaopen_$NAME(lua_State *L);
+int luaopen_$NAME(lua_State *L) {
+  if (!rounds_exactly()) {
+    lua_pushliteral(L, "the baked kernels of $NAME were built with flags that change how numbers "
+                       "round: build them with -ffp-contract=off -fno-fast-math");
+    return lua_error(L);
+  }
+  if (lua_getfield(L, LUA_REGISTRYINDEX, KS_BAKED_FILES) != LUA_TTABLE) {
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, KS_BAKED_FILES);
+  }
+  if (lua_rawgetp(L, -1, &baked) != LUA_TNIL) return 0;
+  lua_pop(L, 1);
+  lua_newuserdata(L, 0);
+  lua_newtable(L);
+  lua_pushcfunction(L, withdraw);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  lua_rawsetp(L, -2, &baked);
+  lua_pushlightuserdata(L, (void *)(uintptr_t)&baked);
+  lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  return 0;
+}
+]]
+
+local CACHED = [[
+__attribute__((visibility("default"))) const ks_baked_file *ks_baked(void);
+const ks_baked_file *ks_baked(void) { return rounds_exactly() ? &baked : NULL; }
+]]
+
+--- The headers that baked code needs, each after those that it includes: the text of those that are
+--- copied once, and of those that stand on the wide type.
+---@return string, string
+local function headers()
+  local plain, wide, isWide = {}, {}, { ["base/wide.h"] = true }
+  local seen = {}
+  local function add(name)
+    if seen[name] then return end
+    seen[name] = true
+    local text = ("\n" .. native.header(name)):gsub("\n *//[^\n]*", "")
+    text = text:gsub('\n#include "([^"]+)"', function(other)
+      add(other)
+      isWide[name] = isWide[name] or isWide[other]
+      return ""
+    end)
+    table.insert(isWide[name] and wide or plain, text)
+  end
+  add("base/isa.h")
+  add("vm/segment.h")
+  return table.concat(plain), table.concat(wide)
+end
+
+--- The wide headers and the code that stands on them, for AVX2, beside the portable copy.
+---@param wide string
+---@param code string
+---@return string
+local function forAvx2(wide, code)
+  local types, forget = {}, {}
+  for name in wide:gmatch("\nWIDE_TYPE%(([%w_]+)") do types[name] = "avx2_" .. name end
+  for name in wide:gmatch("\n#define ([%w_]+)") do forget[#forget + 1] = "#undef " .. name .. "\n" end
+  local renamed = (wide .. code):gsub("[%w_]+", function(word)
+    return types[word] or word:find("^wide_") and "avx2_" .. word
+  end)
+  return table.concat(forget) .. "#define KS_LANES_AVX2\n" .. renamed
+end
+
+---@param bytes string
+---@return string
+local function quoted(bytes)
+  local lines = {}
+  for at = 1, #bytes, 32 do
+    local numbers = { bytes:byte(at, at + 31) }
+    lines[#lines + 1] = "  " .. table.concat(numbers, ",")
+  end
+  return "{\n" .. table.concat(lines, ",\n") .. "}"
+end
+
+--- Gives the functions, and the tables that name them through the macro CODE.
+---@param forms kessrel.native.Form[]
+---@return string, string
+local function programs(forms)
+  local functions, names, tables, rows, texts = {}, {}, {}, {}, {}
+  for place, form in ipairs(forms) do
+    local program, entries = listing.read(form.text), {}
+    local found = segments.of(program, printer.canPrint)
+    for k, segment in ipairs(found) do
+      local text = printer.segment(program, segment, form.granted)
+      if not names[text] then
+        names[text] = #functions + 1
+        functions[names[text]] = ("\nWIDE_OUTLINE int64_t wide_segment%d%s"):format(names[text], text)
+      end
+      entries[k] = ("{%d, %d, CODE(%d)}"):format(segment.from, segment.to, names[text])
+    end
+    local function array(type, name, elements)
+      if elements == "" then return "NULL" end
+      tables[#tables + 1] = ("static const %s %s%d[] = %s;\n"):format(type, name, place,
+        name == "text" and quoted(elements) or "{" .. elements .. "}")
+      return name .. place
+    end
+    texts[form.text] = texts[form.text] or array("unsigned char", "text", form.text)
+    rows[place] = ("  {UINT64_C(0x%016x), %s, %d, %d, %s, %s, %s},\n"):format(form.key,
+      texts[form.text], #form.text, #found, found[1] and found[1].whole or false,
+      array("ks_baked_segment", "segments", table.concat(entries, ", ")),
+      array("ks_baked_access", "accesses", granted.spell(form.granted)))
+  end
+  if #rows > 0 then
+    tables[#tables + 1] = "static const ks_baked_program programs[] = {\n" .. table.concat(rows)
+      .. "};\n"
+  end
+  tables[#tables + 1] = ("static const ks_baked_file baked = {UINT64_C(0x%016x), %d, %s};\n"):format(
+    native.stamp, #rows, #rows > 0 and "programs" or "NULL")
+  return table.concat(functions), table.concat(tables)
+end
+
+--- A Lua C module for every instruction set.
+---@param name string a C identifier
+---@param forms kessrel.native.Form[]
+---@return string
+function file.module(name, forms)
+  local plain, wide = headers()
+  local code, tables = programs(forms)
+  return table.concat({
+    OPENING, plain, wide, code, "\n#ifdef __x86_64__\n", forAvx2(wide, code), [[
+
+#define CODE(n) {wide_segment##n, avx2_wide_segment##n}
+static bool rounds_exactly(void) {
+  return wide_rounds_exactly() && (ks_isa_best() != KS_ISA_AVX2 || avx2_wide_rounds_exactly());
+}
+#else
+#define CODE(n) {wide_segment##n, NULL}
+static bool rounds_exactly(void) { return wide_rounds_exactly(); }
+#endif
+
+]], tables, "\n", (MODULE:gsub("%$NAME", name)),
+  })
+end
+
+--- A library for the cache, which needs no header of Lua's and has one instruction set.
+---@param form kessrel.native.Form
+---@param isAvx2 boolean
+---@return string
+function file.cached(form, isAvx2)
+  local plain, wide = headers()
+  local code, tables = programs({ form })
+  return table.concat({
+    OPENING, plain, isAvx2 and "#define KS_LANES_AVX2\n" or "", wide, code,
+    "\n#define CODE(n) ", isAvx2 and "{NULL, wide_segment##n}" or "{wide_segment##n, NULL}",
+    "\n#define rounds_exactly wide_rounds_exactly\n", tables, CACHED,
+  })
+end
+
+return file
