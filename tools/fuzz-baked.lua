@@ -10,7 +10,7 @@ local first, count = assert(math.tointeger(arg[1])), assert(math.tointeger(arg[2
 local compilers, failed, faults = { table.unpack(arg, 3) }, 0, 0
 for batch = 0, (count - 1) // BATCH do
   local seeds = {}
-  for k = batch * BATCH, math.min(count, (batch + 1) * BATCH) - 1 do seeds[#seeds + 1] = first + k end
+  for k = 1, math.min(BATCH, count - batch * BATCH) do seeds[k] = first + batch * BATCH + k - 1 end
   local failures, faulted = compare(seeds, compilers[batch % #compilers + 1], batch % 3 == 2)
   for _, failure in ipairs(failures) do print(failure .. "\n") end
   failed, faults = failed + #failures, faults + faulted

@@ -32,14 +32,15 @@ WIDE_INLINE bool wide_any_except(wi test, wi except) {
 
 WIDE_INLINE wu wide_indices(int64_t i) { return wide_u((uint64_t)i) + WIDE_STEPS; }
 
-// Faults the lowest of `lanes`.
-WIDE_COLD void wide_fault(ks_baked_frame *frame, ks_vm_status status, int pc, int64_t i, wi lanes) {
-  frame->fault = (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_signs(lanes))};
-}
-
 // The lanes below every fault.
 WIDE_INLINE wi wide_sound(const ks_baked_frame *frame, int64_t i) {
   return wide_less(wide_indices(i), wide_u((uint64_t)frame->fault.index));
+}
+
+// Faults the lowest of `lanes`, and gives those below it.
+WIDE_COLD wi wide_fault(ks_baked_frame *frame, ks_vm_status status, int pc, int64_t i, wi lanes) {
+  frame->fault = (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_signs(lanes))};
+  return wide_sound(frame, i);
 }
 
 // Reads or writes the live lanes one by one, up to the first whose index is not allowed.

@@ -122,7 +122,7 @@ local function restrain(name, arguments, object)
     arguments[1], arguments.n = object, math.max(arguments.n, 1)
   elseif name == "battle:step" and surface.kind(second) then
     arguments[2] = {} -- it would write its times over the object's own fields
-  elseif name == "state.write" and arguments[1] ~= recipes.scratch then
+  elseif (name == "state.write" or name == "kernel.bake") and arguments[1] ~= recipes.scratch then
     arguments[1] = type(arguments[1]) == "string" and recipes.scratch .. "/no/such/folder" or nil
   elseif name == "gpu.canvas:save" and type(second) == "string" and second ~= recipes.scratch then
     arguments[2] = recipes.scratch .. "/no/such/folder"
@@ -222,6 +222,7 @@ local function round(seed, only)
   U.reset()
   kernel.setThreads(1)
   kernel.setMode("best")
+  kernel.setNative("auto")
   collectgarbage("incremental", 200, 100)
   collectgarbage()
   math.randomseed(seed)

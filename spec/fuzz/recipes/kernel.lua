@@ -49,6 +49,8 @@ R["kernel:run"] = function()
 end
 R["kernel.setThreads"] = function() return random(3) end
 R["kernel.setMode"] = function() return oneOf("plain", "portable", "best") end
+R["kernel.setNative"] = function() return oneOf("auto", "never", "require") end
+R["kernel.bake"] = function() return recipes.scratch end
 R["kernel.list"] = R["view.new"]
 R["kernel.append"] = function() return a("list"), number() end
 R["kernel.add"] = function() return a("view"), below(8), number() end

@@ -106,7 +106,7 @@ local function build(folder, name, source)
   table.move(FLAGS, 1, #FLAGS, #command + 1, command)
   table.move({ "-x", "c", input, "-o", output, "-lm" }, 1, 6, #command + 1, command)
   local ok, problem = native.spawn(log, table.unpack(command))
-  if ok == nil then fail(("there is no C compiler (%s); install one, or set CC"):format(problem)) end
+  if ok == nil then fail(("there is no C compiler (%s): set CC to one"):format(problem)) end
   local library = contents(output)
   if not ok or library == "" then
     fail(("the C compiler %s failed:\n%s"):format(command[1], contents(log):sub(1, 2000)))

@@ -62,12 +62,12 @@ return function(program)
   if #texts == 0 then return "no baked file has been required" .. others end
 
   local ours, nearest, best, same = listing.read(text), nil, -math.huge, 0
-  local length = ours.header.fallback - ours.header.body - 1
+  local length = ours.header.fallback - ours.header.body
   for _, other in ipairs(texts) do
     if other == text then return "it was baked for views that lie otherwise in memory" end
     local theirs = listing.read(other)
     local head, tail = common(ours, theirs)
-    local score = (head + tail + 1) / math.max(length + 1, theirs.header.fallback - theirs.header.body)
+    local score = (head + tail + 1) / math.max(length, theirs.header.fallback - theirs.header.body)
     if score > best then nearest, best, same = theirs, score, head end
   end
   assert(nearest)

@@ -111,7 +111,9 @@ end
 local function forAvx2(wide, code)
   local types, forget = {}, {}
   for name in wide:gmatch("\nWIDE_TYPE%(([%w_]+)") do types[name] = "avx2_" .. name end
-  for name in wide:gmatch("\n#define ([%w_]+)") do forget[#forget + 1] = "#undef " .. name .. "\n" end
+  for name in wide:gmatch("\n#define ([%w_]+)") do
+    forget[#forget + 1] = "#undef " .. name .. "\n"
+  end
   local renamed = (wide .. code):gsub("[%w_]+", function(word)
     return types[word] or word:find("^wide_") and "avx2_" .. word
   end)
@@ -141,7 +143,8 @@ local function programs(forms)
       local text = printer.segment(program, segment, form.granted)
       if not names[text] then
         names[text] = #functions + 1
-        functions[names[text]] = ("\nWIDE_OUTLINE int64_t wide_segment%d%s"):format(names[text], text)
+        functions[names[text]] = ("\nWIDE_OUTLINE int64_t wide_segment%d%s"):format(names[text],
+          text)
       end
       entries[k] = ("{%d, %d, CODE(%d)}"):format(segment.from, segment.to, names[text])
     end
@@ -161,8 +164,8 @@ local function programs(forms)
     tables[#tables + 1] = "static const ks_baked_program programs[] = {\n" .. table.concat(rows)
       .. "};\n"
   end
-  tables[#tables + 1] = ("static const ks_baked_file baked = {UINT64_C(0x%016x), %d, %s};\n"):format(
-    native.stamp, #rows, #rows > 0 and "programs" or "NULL")
+  tables[#tables + 1] = ("static const ks_baked_file baked = {UINT64_C(0x%016x), %d, %s};\n")
+    :format(native.stamp, #rows, #rows > 0 and "programs" or "NULL")
   return table.concat(functions), table.concat(tables)
 end
 

@@ -39,7 +39,8 @@ end
 function granted.spell(facts)
   local parts = {}
   for number, fact in ipairs(facts or {}) do
-    parts[number] = ("{%d, %d, %d, %d, %s}"):format(fact.stride, fact.offset, fact.record, fact.peer,
+    parts[number] = ("{%d, %d, %d, %d, %s}"):format(fact.stride, fact.offset, fact.record,
+      fact.peer,
       fact.free)
   end
   return table.concat(parts, ", ")

@@ -68,7 +68,8 @@ end
 local function load(body, p, address)
   local type = p.access.type
   if SIZES[type] == 4 and p.step ~= "0" then
-    return widened(body, body:declare("half_f", ("wide_load_words(%s, %s)"):format(address, p.step)),
+    return widened(body, body:declare("half_f", ("wide_load_words(%s, %s)"):format(address,
+      p.step)),
       type)
   end
   return { c = body:declare("wu", ("wide_load_%s(%s, %s)"):format(type, address, p.step)) }
@@ -132,14 +133,15 @@ end
 ---@param whole fun(address: string)
 ---@param slow fun(indices: string): string
 local function direct(body, at, p, whole, slow)
-  local test, address, otherwise = p.enabled, nil, "}"
+  local test, otherwise, address = p.enabled, "}"
   if memory.isFixed(body.program, at) then
     address = ("PLACE(%s, %s)"):format(body:once("uintptr_t", "wide_origin(%s)", p.port), p.step)
   else
     local offset = body:read(at.names[at.kinds:find("[rw]") + 1]).c .. "[0]"
     local find = ("wide_find(%s, %d, %s, %s, i, %s)"):format(p.port, p.access.scale, p.stride,
       p.policed, offset)
-    address = body:declare("unsigned char *", test and ("%s ? %s : NULL"):format(test, find) or find)
+    address = body:declare("unsigned char *", test and ("%s ? %s : NULL"):format(test,
+      find) or find)
     test = ("LIKELY(%s)"):format(address)
     otherwise = ("} else { %s }"):format(slow(("wide_indices(i) * %s + %s"):format(
       Body.integer(p.access.scale), offset)))
@@ -234,7 +236,8 @@ end
 
 ---@type kessrel.native.Printer
 function memory.GATHER(body, at)
-  local p, indices, live = portOf(body, at.operand[2]), body:read(at.names[3]), body:live(at.names[4])
+  local p, indices, live = portOf(body, at.operand[2]), body:read(at.names[3]),
+    body:live(at.names[4])
   if p.policed == "false" and not p.enabled then
     return body:write(at.names[1], gather(body, at, p, live, indices))
   end

@@ -63,8 +63,8 @@ end
 ---@param lanes kessrel.native.Value
 local function fault(body, test, status, at, lanes)
   if body.mayLeave then return body:say("if (UNLIKELY(%s)) LEAVE;", test) end
-  body:say("if (UNLIKELY(%s)) { wide_fault(frame, KS_VM_%s, %d, i, %s); %s &= wide_sound(frame, i); }",
-    test, status, at.pc, lanes.c, body:loosenAlive())
+  body:say("if (UNLIKELY(%s)) %s &= wide_fault(frame, KS_VM_%s, %d, i, %s);", test,
+    body:loosenAlive(), status, at.pc, lanes.c)
 end
 
 --- The instructions that are no plain call of a meaning.
@@ -126,7 +126,8 @@ end
 
 function SPECIAL.SEEK(body, at)
   local names, _, count, trip = at.names, walkOf(body, at.operand[5])
-  body:say("wide_seek(&frame->walks[%d], &frame->memories[%d].near, %s, %s, %s, %s);", at.operand[5],
+  body:say("wide_seek(&frame->walks[%d], &frame->memories[%d].near, %s, %s, %s, %s);",
+    at.operand[5],
     at.operand[1], body:read(names[2]).c, body:read(names[3]).c, body:read(names[4]).c,
     body:live(names[6]).c)
   body:say("%s = %s = 0;", count, trip)
@@ -149,7 +150,9 @@ local CONTROL = { SKIP = true, LOOP = true, AGAIN = true, ONWARD = true }
 
 ---@param at kessrel.native.Instruction
 ---@return boolean
-function printer.canPrint(at) return (CONTROL[at.op] or SPECIAL[at.op] or MEANINGS[at.op]) ~= nil end
+function printer.canPrint(at)
+  return (CONTROL[at.op] or SPECIAL[at.op] or MEANINGS[at.op]) ~= nil
+end
 
 local range
 
@@ -204,10 +207,13 @@ local function loop(body, at)
     carried[name] = body:declare(Body.typeOf(name), needed[name] and body:read(name).c or "{0}")
   end
   local trips = body:declare("uint32_t", "0")
+  local function take(name)
+    body:write(name, { c = body:declare(Body.typeOf(name), carried[name]) })
+  end
 
   body:open()
   for _, name in ipairs(written) do
-    if needed[name] then body:write(name, { c = body:declare(Body.typeOf(name), carried[name]) }) end
+    if needed[name] then take(name) end
   end
   range(body, at.pc + 1, closing.pc)
   if closing.op == "AGAIN" then
@@ -219,8 +225,7 @@ local function loop(body, at)
   for _, name in ipairs(written) do body:assign(carried[name], body:read(name).c) end
   body:say("if (!wide_any(%s)) break;", live.c)
   body:place("for (;;) {", body:close(), "}")
-  for _, name in ipairs(written) do body:write(name, { c = body:declare(Body.typeOf(name),
-    carried[name]) }) end
+  for _, name in ipairs(written) do take(name) end
 end
 
 ---@param body kessrel.native.Body
