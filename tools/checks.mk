@@ -38,7 +38,8 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
 sanitize: $(BUILD)/nodlclose.so
 	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc \
 	  CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
-	  TEST_ENV="ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \
+	  TEST_ENV="BAKED_CC='gcc -O0 $(SANITIZERS)' \
+	    ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \
 	    LD_PRELOAD='$$(gcc -print-file-name=libasan.so) $(abspath $<)'"
 
 bench: all

@@ -6,10 +6,13 @@ FUZZ_TIME ?= 15
 THREADED  ?= spec/kernel/threads_spec.lua spec/grid_lanes_spec.lua \
   spec/kernel/effects_spec.lua spec/kernel/near_spec.lua spec/kernel/say_spec.lua
 
-.PHONY: fuzz-kernels fuzz-verifier sanitize-threads
+.PHONY: fuzz-kernels fuzz-baked fuzz-verifier sanitize-threads
 
 fuzz-kernels: all
 	$(CHECKOUT) $(LUA) tools/fuzz-kernels.lua $(SEED) $(FUNCTIONS)
+
+fuzz-baked: all
+	$(CHECKOUT) $(LUA) tools/fuzz-baked.lua $(SEED) $(FUNCTIONS) "gcc -O2" "clang -O2"
 
 VM_OBJECTS = $(filter $(BUILD)/obj/vm/% $(BUILD)/obj/base/%,$(CORE_OBJECTS))
 $(BUILD)/fuzz-verifier: tools/fuzz-verifier.c $(VM_OBJECTS)
