@@ -134,9 +134,9 @@ void KS_LANES(ks_grid_near_start)(ks_near_cursor *memory, const void *shared, in
   } else {
     const ks_grid own = *grid;
     if (grid->wide)
-      sweep_windows(&sweep, grid, &own, width, INT32_MAX, filter_doubles, c);
+      sweep_windows(&sweep, grid, &own, width, INT32_MAX, false, filter_doubles, c);
     else
-      sweep_windows(&sweep, grid, &own, width, INT32_MAX, filter_floats, c);
+      sweep_windows(&sweep, grid, &own, width, INT32_MAX, false, filter_floats, c);
     for (const ks_grid_stop *stop = sweep.stops; stop < sweep.stops + sweep.stopped; stop++) {
       c->rows[stop->asker] = (ks_run){stop->row, sweep.cells.row_end[stop->asker]};
       c->run[stop->asker] = stop->run;

@@ -177,11 +177,11 @@ static void sweep_around(askers *a, const ks_grid *grid, double cells) {
   ks_grid own = *grid;
   a->sweep.next = NULL;
   if (own.wide) {
-    sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, visit, a);
+    sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, false, visit, a);
   } else {
     // The same code, compiled knowing that the grid is of the usual kind.
     own.wide = false;
-    sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, visit, a);
+    sweep_windows(&a->sweep, grid, &own, count, SWEPT_RUN, false, visit, a);
   }
   for (int32_t k = 0; k < count; k += WIDTH) {
 #define LEAST(lane) wide_least(a->found[k + (lane)].squared)

@@ -137,10 +137,10 @@ static void push_usual(askers *a, const ks_grid *shared) {
   if (grid.sized && !grid.crowded) {
     // The same code, compiled knowing that the grid is of the commonest kind.
     grid.sized = true;
-    sweep_windows(&a->sweep, shared, &grid, a->batch.count, INT32_MAX, visit, &p);
+    sweep_windows(&a->sweep, shared, &grid, a->batch.count, INT32_MAX, true, visit, &p);
   } else {
     int32_t longest = grid.crowded ? KS_GRID_EXAMINED : INT32_MAX;
-    sweep_windows(&a->sweep, shared, &grid, a->batch.count, longest, visit, &p);
+    sweep_windows(&a->sweep, shared, &grid, a->batch.count, longest, true, visit, &p);
   }
   for (int32_t n = 0; n < a->sweep.stopped; n++) a->all[a->sweep.stops[n].asker].x[0][0] = NAN;
 }
