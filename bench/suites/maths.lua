@@ -37,13 +37,13 @@ for _, case in ipairs(CASES) do
   end
   local k = kernel.new(step)
   local function peer(mode)
-    return measure.timed(100 * N, function(count)
+    return measure.timed(10 * N, function(count)
       kernel.setMode(mode)
       for _ = 1, count // N do k:run(0, N) end
       kernel.setMode("best")
     end)
   end
-  local rounds = measure.inTurn({ best = peer("best"), portable = peer("portable") })
+  local rounds = measure.inTurn({ best = peer("best"), portable = peer("portable") }, 91)
   measure.report(name, rounds.time("best"), "ns")
   measure.report(name .. ", on portable lanes", rounds.time("portable"), "ns")
 end

@@ -51,20 +51,15 @@ WIDE_OUTLINE void wide_reduce_any(wd x, wide_angle *angle) {
   if (wide_all(modest | ~(wi)(wide_abs(x) < WIDE_INFINITY))) return;
 
   wu size = wide_pick(modest, (wu)wide_d(WIDE_MODEST_ANGLE), (wu)wide_abs(x));
-  uint64_t counts[WIDTH];
-  double parts[WIDTH][3];
-  WIDE_EACH(lane, WIDTH) counts[lane] = wide_reduce_huge(size[lane], parts[lane]);
-#define COUNT(lane) counts[lane]
-#define FIRST(lane) parts[lane][0]
-#define SECOND(lane) parts[lane][1]
-#define THIRD(lane) parts[lane][2]
-  wu quarters = WIDE_OF(wu, COUNT);
-  wide_pair left = wide_sum(WIDE_OF(wd, FIRST), WIDE_OF(wd, SECOND));
-  wd head = wide_cut(left.head, 26), tail = (left.head - head) + (left.tail + WIDE_OF(wd, THIRD));
-#undef COUNT
-#undef FIRST
-#undef SECOND
-#undef THIRD
+  wu quarters = {0};
+  wd first = {0}, second = {0}, third = {0};
+  WIDE_EACH(lane, WIDTH) {
+    double parts[3];
+    quarters[lane] = wide_reduce_huge(size[lane], parts);
+    first[lane] = parts[0], second[lane] = parts[1], third[lane] = parts[2];
+  }
+  wide_pair left = wide_sum(first, second);
+  wd head = wide_cut(left.head, 26), tail = (left.head - head) + (left.tail + third);
   wide_pair rest =
       wide_sum(head * KS_MATHS_HALF_PI_A, head * KS_MATHS_HALF_PI_REST + tail * (KS_MATHS_PI / 2));
   wd scale = wide_copysign(wide_d(0x1p-64), x);
