@@ -87,7 +87,11 @@ void ks_gl_draw_run(const ks_gl_draw *draw) {
   describe_vertices(draw);
   GLuint hosts_program = ks_gl_program_use(draw->program);
   settings hosts_settings = exchange(settings_of(draw->pass));
+  ks_gl_unit hosts_units[KS_GL_MAX_TEXTURES];
+  for (int k = 0; k < draw->texture_count; k++)
+    hosts_units[k] = ks_gl_texture_bind((GLuint)k, (ks_gl_unit){draw->textures[k], 0});
   submit(draw);
+  for (int k = 0; k < draw->texture_count; k++) ks_gl_texture_bind((GLuint)k, hosts_units[k]);
   exchange(hosts_settings);
   ks_gl_program_use(hosts_program);
   glBindVertexArray(hosts_array);

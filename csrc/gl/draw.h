@@ -4,8 +4,10 @@
 #define KS_GL_DRAW_H
 
 #include "gl/program.h"
+#include "gl/texture.h"
 
-#define KS_GL_MAX_ATTRIBUTES 12
+#define KS_GL_MAX_ATTRIBUTES 16
+#define KS_GL_MAX_TEXTURES 8
 
 typedef enum ks_gl_pass {
   KS_GL_BACKDROP, // covers what is there
@@ -28,7 +30,8 @@ typedef struct ks_gl_attribute {
 typedef struct ks_gl_draw {
   GLuint program, indices, commands;
   ks_gl_pass pass;
-  GLint count, instances, offset, attribute_count;
+  GLint count, instances, offset, attribute_count, texture_count;
+  GLuint textures[KS_GL_MAX_TEXTURES];              // by unit
   ks_gl_attribute attributes[KS_GL_MAX_ATTRIBUTES]; // by location
 } ks_gl_draw;
 

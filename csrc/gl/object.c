@@ -19,6 +19,7 @@ static bool is_in_use(const ks_gl_object *object) {
   switch (object->type) {
   case GL_BUFFER: return glIsBuffer(object->id);
   case GL_PROGRAM: return glIsProgram(object->id);
+  case GL_TEXTURE: return glIsTexture(object->id);
   case GL_RENDERBUFFER: return glIsRenderbuffer(object->id);
   default: return glIsFramebuffer(object->id);
   }
@@ -36,6 +37,7 @@ void ks_gl_object_close(ks_gl_object *object) {
     switch (object->type) {
     case GL_BUFFER: glDeleteBuffers(1, &object->id); break;
     case GL_PROGRAM: glDeleteProgram(object->id); break;
+    case GL_TEXTURE: glDeleteTextures(1, &object->id); break;
     case GL_RENDERBUFFER: glDeleteRenderbuffers(1, &object->id); break;
     default: glDeleteFramebuffers(1, &object->id); break;
     }

@@ -7,7 +7,7 @@
 #include "gl/context.h"
 
 typedef struct ks_gl_object {
-  GLenum type; // GL_BUFFER, GL_PROGRAM, GL_RENDERBUFFER or GL_FRAMEBUFFER
+  GLenum type; // GL_BUFFER, GL_PROGRAM, GL_TEXTURE, GL_RENDERBUFFER or GL_FRAMEBUFFER
   GLuint id;   // 0 once it is closed
   char label[48];
 } ks_gl_object;

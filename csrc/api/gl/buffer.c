@@ -18,15 +18,19 @@ ks_gl_buffer *ks_arg_gpu_buffer(lua_State *L, int arg, const char *name) {
 
 static ks_gl_buffer *self(lua_State *L) { return ks_arg_gpu_buffer(L, 1, "the GPU buffer"); }
 
-// The memory of argument 2: a buffer, a view or, if it is only to be read, a string.
-static ks_span arg_memory(lua_State *L, const char *name, bool written) {
-  ks_buffer *buffer = ks_buffer_test(L, 2);
+// A buffer, a view or, if it is only to be read, a string.
+static ks_span arg_memory(lua_State *L, int arg, const char *name, bool written) {
+  ks_buffer *buffer = ks_buffer_test(L, arg);
   if (buffer) return (ks_span){ks_buffer_data(buffer), 1, buffer->size, KS_U8};
-  if (!written && lua_type(L, 2) == LUA_TSTRING)
-    return (ks_span){(unsigned char *)lua_tostring(L, 2), 1, (int64_t)lua_rawlen(L, 2), KS_U8};
-  if (!luaL_testudata(L, 2, KS_VIEW))
-    ks_arg_refuse(L, 2, name, written ? "a buffer or a view" : "a buffer, a view or a string");
-  return (written ? ks_arg_writable_view(L, 2, name) : ks_arg_view(L, 2, name))->span;
+  if (!written && lua_type(L, arg) == LUA_TSTRING)
+    return (ks_span){(unsigned char *)lua_tostring(L, arg), 1, (int64_t)lua_rawlen(L, arg), KS_U8};
+  if (!luaL_testudata(L, arg, KS_VIEW))
+    ks_arg_refuse(L, arg, name, written ? "a buffer or a view" : "a buffer, a view or a string");
+  return (written ? ks_arg_writable_view(L, arg, name) : ks_arg_view(L, arg, name))->span;
+}
+
+ks_span ks_arg_bytes(lua_State *L, int arg, const char *name) {
+  return arg_memory(L, arg, name, false);
 }
 
 // Argument 3, from which the span's elements must fit in the buffer.
@@ -42,7 +46,7 @@ static int64_t arg_offset(lua_State *L, const ks_gl_buffer *buffer, const char *
 
 static int buffer_upload(lua_State *L) {
   ks_gl_buffer *buffer = self(L);
-  ks_span from = arg_memory(L, "from", false);
+  ks_span from = ks_arg_bytes(L, 2, "from");
   ks_error error;
   if (!ks_gl_buffer_write(buffer, arg_offset(L, buffer, "from", from), from, &error))
     ks_raise(L, "%s", error.text);
@@ -57,7 +61,7 @@ static int buffer_download(lua_State *L) {
     lua_replace(L, 2);
   }
   ks_gl_buffer *buffer = self(L);
-  ks_span to = arg_memory(L, "to", true);
+  ks_span to = arg_memory(L, 2, "to", true);
   ks_error error;
   if (!ks_gl_buffer_read(buffer, arg_offset(L, buffer, "to", to), to, &error))
     ks_raise(L, "%s", error.text);

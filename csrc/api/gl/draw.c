@@ -1,4 +1,4 @@
-// Draws, canvases and text, for game.sim.crowd, gpu.canvas and the viewer.
+// Draws and canvases, for game.sim.crowd, draw, window and gpu.canvas.
 #include "gl/draw.h"
 #include "api/gl/module.h"
 #include "api/memory.h"
@@ -28,8 +28,9 @@ static ks_gl_attribute arg_attribute(lua_State *L, int arg) {
   };
 }
 
-// draw(program, pass, count, instances, indices, commands, offset, ...) takes a ks_gl_draw. Each
-// attribute follows as buffer, type, count, offset, stride, instanced.
+// draw(program, pass, count, instances, indices, commands, offset, textures, ...) takes a
+// ks_gl_draw. Each attribute follows the list of textures as buffer, type, count, offset, stride,
+// instanced.
 static int gl_draw(lua_State *L) {
   static const char *const passes[] = {"backdrop", "solid", "blended", "glaze", "overlay", NULL};
   ks_gl_draw draw = {
@@ -41,7 +42,14 @@ static int gl_draw(lua_State *L) {
       .commands = opt_buffer(L, 6, "commands"),
       .offset = arg_size(L, 7, "offset"),
   };
-  for (int arg = 8; arg <= lua_gettop(L); arg += 6) {
+  luaL_checktype(L, 8, LUA_TTABLE);
+  while (lua_rawgeti(L, 8, draw.texture_count + 1) != LUA_TNIL) {
+    if (draw.texture_count == KS_GL_MAX_TEXTURES) ks_raise(L, "too many textures");
+    draw.textures[draw.texture_count++] = ks_arg_texture(L, lua_gettop(L));
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+  for (int arg = 9; arg <= lua_gettop(L); arg += 6) {
     if (draw.attribute_count == KS_GL_MAX_ATTRIBUTES) ks_raise(L, "too many attributes");
     draw.attributes[draw.attribute_count++] = arg_attribute(L, arg);
   }

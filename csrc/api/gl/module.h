@@ -7,7 +7,7 @@
 
 // ks_open_gl_<part> adds its functions to the table of require("game.sim.gl"), which is on top of
 // the stack. That table is private: game.sim.gpu and game.sim.crowd are the public names.
-#define KS_GL_PARTS(X) X(buffer) X(program) X(draw) X(window)
+#define KS_GL_PARTS(X) X(buffer) X(program) X(texture) X(draw) X(window) X(rows)
 
 #define KS_DECLARE_GL_PART(part) void ks_open_gl_##part(lua_State *L);
 KS_GL_PARTS(KS_DECLARE_GL_PART)
@@ -33,5 +33,9 @@ void ks_charge_collector(lua_State *L, int64_t bytes);
 // Each exists in the current context.
 ks_gl_buffer *ks_arg_gpu_buffer(lua_State *L, int arg, const char *name);
 GLuint ks_arg_program(lua_State *L, int arg);
+GLuint ks_arg_texture(lua_State *L, int arg);
+
+// The memory of a buffer, a view or a string, for reading.
+ks_span ks_arg_bytes(lua_State *L, int arg, const char *name);
 
 #endif

@@ -54,16 +54,23 @@ static int program_group_size(lua_State *L) {
   return 3;
 }
 
-// set(location, type, bytes)
+// set(location, type, scalars) takes a list of numbers that the type can hold.
 static int program_set(lua_State *L) {
-  GLuint program = ks_arg_program(L, 1);
   GLint location = (GLint)ks_arg_integer(L, 2, "location", 0, INT32_MAX);
   ks_gl_shape shape = ks_gl_shape_of((GLenum)ks_arg_integer(L, 3, "type", 0, INT32_MAX));
   if (!shape.scalar) ks_arg_refuse(L, 3, "type", "the type of a uniform");
-  size_t size;
-  const char *bytes = ks_arg_string(L, 4, "bytes", &size);
-  size_t count = size / 4 / (size_t)(shape.rows * shape.columns);
-  ks_gl_program_set(program, location, shape, (int)(count & INT32_MAX), bytes);
+  luaL_checktype(L, 4, LUA_TTABLE);
+  int count = (int)(lua_rawlen(L, 4) & 0xffffff);
+  luaL_Buffer room;
+  char *bytes = luaL_buffinitsize(L, &room, 4 * (size_t)count);
+  for (int k = 0; k < count; k++) {
+    lua_rawgeti(L, 4, k + 1);
+    ks_store_number(bytes + 4 * (size_t)k, shape.scalar == 'f' ? KS_F32 : KS_U32,
+                    lua_tonumber(L, -1));
+    lua_pop(L, 1);
+  }
+  ks_gl_program_set(ks_arg_program(L, 1), location, shape, count / (shape.rows * shape.columns),
+                    bytes);
   return 0;
 }
 

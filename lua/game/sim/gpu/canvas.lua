@@ -1,9 +1,11 @@
--- A picture to draw into where no host has bound one: for specs, screenshots and the viewer.
+-- A picture to draw into where no host has bound one: for specs, screenshots and windows.
 
 local check = require("game.sim.gpu.check")
 local gl = require("game.sim.gpu.native")
 
-local MAX_SIDE = 8192
+local MAX_SIDE, BLACK = 8192, { 0, 0, 0 }
+
+local color = {}
 
 ---@class kessrel.Canvas
 ---@field width integer
@@ -14,8 +16,19 @@ local Canvas = {}
 Canvas.__index = Canvas
 Canvas.__name = "game.sim.gpu.canvas"
 
---- What `native:begin` returned: where draws went before.
-local Restorer = { __close = function(before) gl.retarget(table.unpack(before)) end }
+--- What `native:begin` returned: where draws went before. One is kept for the next render.
+local Restorer, spare = {}, nil
+
+function Restorer.__close(before)
+  gl.retarget(table.unpack(before))
+  spare = before
+end
+
+local function restorer(...)
+  local before = spare or setmetatable({}, Restorer)
+  spare, before[1], before[2], before[3], before[4], before[5], before[6] = nil, ...
+  return before
+end
 
 ---@param self any
 local function checkSelf(self)
@@ -34,12 +47,12 @@ end
 ---@param background? number[] red, green and blue, from 0 to 1; black if absent
 function Canvas:render(draw, background)
   if type(draw) ~= "function" then check.refuse("canvas:render: draw", "a function", draw) end
-  if background == nil then background = { 0, 0, 0 } end
-  local color = check.numbers("canvas:render: background", background, 3, 0, 1)
+  if background == nil then background = BLACK end
+  check.numbers("canvas:render: background", background, 3, 0, 1, color)
   if not nativeOf(self):valid() then
     self.native = gl.newCanvas(self.width, self.height, self.samples)
   end
-  local _ <close> = setmetatable({ self.native:begin(color[1], color[2], color[3], 1) }, Restorer)
+  local _ <close> = restorer(self.native:begin(color[1], color[2], color[3], 1))
   draw()
 end
 
@@ -80,7 +93,7 @@ function canvas.new(width, height, smooth)
   return self
 end
 
---- Copies a canvas to the viewer's window.
+--- Copies a canvas to the window.
 ---@param self kessrel.Canvas
 function canvas.show(self) nativeOf(self):show() end
 

@@ -1,11 +1,12 @@
--- Checks of what a script passes to gpu and crowd. A message names the call, the argument, the
--- rule and what came.
+-- Checks of what a script passes to the modules that draw. A message names the call, the argument,
+-- the rule and what came.
 
 local check = {}
 
 local LIBRARY = debug.getinfo(1, "S").source:match("^(.*)gpu/check%.lua$") or "@"
+local USERS = { gpu = true, crowd = true, model = true, window = true, camera = true, draw = true }
 
---- The level for `error` of the script that called gpu or crowd. A call from another part of
+--- The level for `error` of the script that called one of USERS. A call from another part of
 --- Kessrel, such as the command, gets 0, which adds no line.
 ---@return integer
 function check.caller()
@@ -13,8 +14,7 @@ function check.caller()
   while true do
     local frame = debug.getinfo(level + 1, "S")
     if not frame or frame.source:sub(1, #LIBRARY) ~= LIBRARY then return level end
-    local file = frame.source:sub(#LIBRARY + 1)
-    if not (file:find("^gpu") or file:find("^crowd")) then return 0 end
+    if not USERS[frame.source:match("^[^/.]*", #LIBRARY + 1)] then return 0 end
     level = level + 1
   end
 end
@@ -77,12 +77,13 @@ end
 ---@param count integer
 ---@param min number
 ---@param max number
+---@param into? number[] takes the copy, in place of a new list
 ---@return number[]
-function check.numbers(path, value, count, min, max)
+function check.numbers(path, value, count, min, max, into)
   if type(value) ~= "table" or #value ~= count then
     check.refuse(path, ("a list of %d numbers"):format(count), value)
   end
-  local copy = {}
+  local copy = into or {}
   for index = 1, count do
     local number = value[index]
     if not (math.type(number) and number >= min and number <= max) then

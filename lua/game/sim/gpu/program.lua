@@ -8,6 +8,7 @@ local glsl = require("game.sim.gpu.glsl")
 -- What OpenGL 4.3 guarantees, so that what runs here runs on every driver.
 local MAX_GROUPS, ALIGNMENT = 65535, 256
 
+local SAMPLER, INT = 0x8b5e, 0x1404 -- the types sampler2D and int, to OpenGL
 local F32_MAX = 0x1.fffffep127
 local MAX_PADDING = 15 -- a driver may round a block's size up to a vec4's
 
@@ -20,6 +21,10 @@ local MAX_PADDING = 15 -- a driver may round a block's size up to a vec4's
 ---@field package uniforms table[] by index, from gl.so's program:resource
 ---@field package blocks table[] the same, with `least` bytes, and its last member's `recordStride`
 ---@field package blockSize integer
+---@field package samplers string[] the names of a draw's textures, by unit
+---@field package ranges any[] these three are filled again at each use, so that it makes no garbage
+---@field package textures any[]
+---@field package attributes any[]
 local Program = {}
 Program.__index = Program
 Program.__name = "game.sim.gpu.program"
@@ -71,11 +76,17 @@ local function compile(self)
   local native, log = gl.newProgram(table.unpack(sources))
   if not native then error(glsl.explain(log, self.name, self.firstLine), 0) end
 
-  local uniforms, blocks = resources(native, "uniform"), resources(native, "block")
-  for _, uniform in ipairs(uniforms) do
+  local uniforms, samplers, blocks = {}, {}, resources(native, "block")
+  for _, uniform in ipairs(resources(native, "uniform")) do
     uniform.array = uniform.name:find("%[0%]$") ~= nil
     uniform.name = uniform.name:gsub("%[0%]$", "")
-    if uniform.scalar == "" or uniform.location < 0 then
+    uniform.path, uniform.scalars = "program:run: uniform " .. uniform.name, {}
+    if uniform.type == SAMPLER and #sources > 1 then
+      native:set(uniform.location, INT, { #samplers })
+      samplers[#samplers + 1] = uniform.name
+    elseif uniform.scalar ~= "" and uniform.location >= 0 then
+      uniforms[#uniforms + 1] = uniform
+    else
       native:close()
       error(("%s: uniform %s must be a float, int, uint or bool, a vector or square matrix of "
         .. "them or an array of those, outside any block"):format(self.name, uniform.name), 0)
@@ -83,7 +94,10 @@ local function compile(self)
   end
   -- A block needs its GL_BUFFER_DATA_SIZE, but for the padding at its end that nothing can reach:
   -- Mesa says 16 bytes for one uint.
-  for _, block in ipairs(blocks) do block.least = block.size - MAX_PADDING end
+  for _, block in ipairs(blocks) do
+    block.least, block.path = block.size - MAX_PADDING, "program:run: block " .. block.name
+    block.offsetPath, block.sizePath = block.path .. "'s offset", block.path .. "'s size"
+  end
   for _, variable in ipairs(resources(native, "variable")) do
     local block = blocks[variable.block + 1]
     block.least = math.max(block.least, endOf(variable, block))
@@ -91,7 +105,8 @@ local function compile(self)
       block.offset, block.recordStride = variable.offset, paddedStride(variable)
     end
   end
-  self.native, self.uniforms, self.blocks = native, uniforms, blocks
+  self.native, self.uniforms, self.blocks, self.samplers = native, uniforms, blocks, samplers
+  self.ranges, self.textures, self.attributes = {}, {}, {}
   self.blockSize = select(4, gl.info())
 end
 
@@ -110,30 +125,30 @@ end
 ---@param path string
 ---@param scalar string
 ---@param value any
----@return string
-local function packScalar(path, scalar, value)
-  if scalar == "f" then return string.pack("<f", check.number(path, value, -F32_MAX, F32_MAX)) end
-  if scalar == "u" then return string.pack("<I4", check.integer(path, value, 0, (1 << 32) - 1)) end
-  if scalar == "i" then
-    return string.pack("<i4", check.integer(path, value, -1 << 31, (1 << 31) - 1))
-  end
+---@return number
+local function checkScalar(path, scalar, value)
+  if scalar == "f" then return check.number(path, value, -F32_MAX, F32_MAX) end
+  if scalar == "u" then return check.integer(path, value, 0, (1 << 32) - 1) end
+  if scalar == "i" then return check.integer(path, value, -1 << 31, (1 << 31) - 1) end
   if type(value) ~= "boolean" then check.refuse(path, "a boolean", value) end
-  return string.pack("<i4", value and 1 or 0)
+  return value and 1 or 0
 end
 
 ---@param uniform table
 ---@param value any
----@return string
-local function packUniform(uniform, value)
-  local path, count = "program:run: uniform " .. uniform.name, uniform.width * uniform.length
-  if count == 1 and type(value) ~= "table" then return packScalar(path, uniform.scalar, value) end
+---@return number[]
+local function scalarsOf(uniform, value)
+  local path, count, scalars = uniform.path, uniform.width * uniform.length, uniform.scalars
+  if count == 1 and type(value) ~= "table" then
+    scalars[1] = checkScalar(path, uniform.scalar, value)
+    return scalars
+  end
   -- A driver may drop the end of an array that the shader never reads.
   if type(value) ~= "table" or #value < count or #value > count and not uniform.array then
     check.refuse(path, ("a list of %d values"):format(count), value)
   end
-  local parts = {}
-  for index = 1, count do parts[index] = packScalar(path, uniform.scalar, value[index]) end
-  return table.concat(parts)
+  for index = 1, count do scalars[index] = checkScalar(path, uniform.scalar, value[index]) end
+  return scalars
 end
 
 --- A block's input is a GPU buffer, or `{ buffer, offset, size }` for part of one.
@@ -142,7 +157,7 @@ end
 ---@param value any
 ---@return kessrel.GpuBuffer buffer, integer offset, integer size
 local function checkRange(self, block, value)
-  local path, ranged = "program:run: block " .. block.name, type(value) == "table"
+  local path, ranged = block.path, type(value) == "table"
   local buffer = ranged and value[1] or value
   if not gl.isBuffer(buffer) then
     check.refuse(path, "a GPU buffer, or { buffer, offset, size }", buffer)
@@ -151,11 +166,11 @@ local function checkRange(self, block, value)
   end
   local offset, size = 0, buffer.size
   if ranged then
-    offset = check.integer(path .. "'s offset", value[2], 0, size - 1)
+    offset = check.integer(block.offsetPath, value[2], 0, size - 1)
     if offset % ALIGNMENT ~= 0 then
-      check.refuse(path .. "'s offset", "a multiple of " .. ALIGNMENT, offset)
+      check.refuse(block.offsetPath, "a multiple of " .. ALIGNMENT, offset)
     end
-    size = check.integer(path .. "'s size", value[3], 1, size - offset)
+    size = check.integer(block.sizePath, value[3], 1, size - offset)
   end
 
   if block.recordStride and block.recordStride ~= buffer.stride then
@@ -180,18 +195,18 @@ local function prepare(self, inputs)
   if type(inputs) ~= "table" then check.refuse("program:run: inputs", "a table", inputs) end
   -- A driver drops what the shader never uses, so only a name that is nowhere in it is a mistake.
   for key in pairs(inputs) do
-    if type(key) ~= "string" or not self.words[key:match("^[%w_]*")] then
+    if type(key) ~= "string" or not (self.words[key] or self.words[key:match("^[%w_]*")]) then
       error(("program:run: %s has no uniform or block named %s"):format(self.name, key),
         check.caller())
     end
   end
-  local ranges = {}
+  for _, uniform in ipairs(self.uniforms) do
+    self.native:set(uniform.location, uniform.type, scalarsOf(uniform, inputs[uniform.name]))
+  end
+  local ranges = self.ranges
   for index, block in ipairs(self.blocks) do
     ranges[3 * index - 2], ranges[3 * index - 1], ranges[3 * index] =
       checkRange(self, block, inputs[block.name])
-  end
-  for _, uniform in ipairs(self.uniforms) do
-    self.native:set(uniform.location, uniform.type, packUniform(uniform, inputs[uniform.name]))
   end
   return ranges
 end
@@ -208,20 +223,24 @@ local function revive(self)
   if not self.native:valid() then compile(self) end
 end
 
+---@param count any
+---@param size integer of a work group
+---@return integer
+local function groups(count, size)
+  return -(-check.integer("program:run: count", count, 0, size * MAX_GROUPS) // size)
+end
+
 --- Runs at least `count` invocations: whole work groups, so the shader guards the last.
 ---@param count integer|integer[] along x, or `{ x, y, z }`
 ---@param inputs? table<string, any> a value for each uniform and a buffer for each block, by name
 function Program:run(count, inputs)
   revive(self)
-  local counts = type(count) == "table" and count or { count or false }
-  local groups = { self.native:groupSize() }
-  for axis, size in ipairs(groups) do
-    local wanted = counts[axis]
-    if wanted == nil and axis > 1 then wanted = 1 end
-    groups[axis] = -(-check.integer("program:run: count", wanted, 0, size * MAX_GROUPS) // size)
-  end
+  local x, y, z = count or false, nil, nil
+  if type(count) == "table" then x, y, z = count[1], count[2], count[3] end
+  local sizeX, sizeY, sizeZ = self.native:groupSize()
+  x, y, z = groups(x, sizeX), groups(y == nil and 1 or y, sizeY), groups(z == nil and 1 or z, sizeZ)
   local ranges = prepare(self, inputs == nil and {} or inputs)
-  self.native:dispatch(groups[1], groups[2], groups[3], table.unpack(ranges))
+  self.native:dispatch(x, y, z, table.unpack(ranges))
 end
 
 --- Frees the program now. Safe to repeat.
@@ -260,24 +279,35 @@ end
 ---@field commands? kessrel.GpuBuffer
 ---@field offset? integer of the first command
 
---- Draws triangles with a vertex and fragment program. This is for crowd and the viewer.
+--- By a stream's text: the type, count and offset of each attribute.
+---@type table<string, any[][]>
+local layouts = setmetatable({}, { __index = function(known, text)
+  local layout, offset = {}, 0
+  for type, bits, count in text:gmatch("(%a(%d+))x(%d)") do
+    layout[#layout + 1], offset = { type, tonumber(count), offset }, offset + bits // 8 * count
+  end
+  known[text] = layout
+  return layout
+end })
+
+--- Draws triangles with a vertex and fragment program. This is for crowd and draw.
 ---@param self kessrel.Program
----@param uniforms table<string, any>
+---@param uniforms table<string, any> with a texture for each sampler2D
 ---@param draw kessrel.Draw
 function program.draw(self, uniforms, draw)
   revive(self)
   prepare(self, uniforms)
-  local attributes = {}
+  for unit, name in ipairs(self.samplers) do self.textures[unit] = assert(uniforms[name], name) end
+  local list, at = self.attributes, 0
   for _, stream in ipairs(draw) do
-    local buffer, offset, instanced = stream[1], 0, stream.instanced or false
-    for type, bits, count in stream[2]:gmatch("(%a(%d+))x(%d)") do
-      table.move({ buffer, type, tonumber(count), offset, buffer.stride, instanced },
-        1, 6, #attributes + 1, attributes)
-      offset = offset + bits // 8 * count
+    for _, attribute in ipairs(layouts[stream[2]]) do
+      list[at + 1], list[at + 2], list[at + 3] = stream[1], attribute[1], attribute[2]
+      list[at + 4], list[at + 5] = attribute[3], stream[1].stride
+      list[at + 6], at = stream.instanced or false, at + 6
     end
   end
   gl.draw(self.native, draw.pass, draw.count, draw.instances or 1, draw.indices, draw.commands,
-    draw.offset or 0, table.unpack(attributes))
+    draw.offset or 0, self.textures, table.unpack(list, 1, at))
 end
 
 return program
