@@ -99,11 +99,19 @@ static bool share_one_element(const ks_vm_port *a, const ks_vm_port *b) {
          a->scale * a->span.stride >= ks_type_size(a->span.type);
 }
 
+static bool are_fixed_apart(const ks_vm_port *a, const ks_vm_port *b) {
+  wide ours = address(a) + (wide)a->low * a->span.stride;
+  wide theirs = address(b) + (wide)b->low * b->span.stride;
+  return ks_vm_is_fixed(a) && ks_vm_is_fixed(b) &&
+         (ours + ks_type_size(a->span.type) <= theirs ||
+          theirs + ks_type_size(b->span.type) <= ours);
+}
+
 // `a` is no read, and their memories overlap.
 static bool independent(const judgement *run, ks_vm_port *a, ks_vm_port *b) {
   // Effects of one kind apply in order, so they may meet.
   if (a->role >= KS_VM_ADD && a->role == b->role) {
-    run->job->effects_meet |= a != b;
+    run->job->effects_meet |= a != b && !are_fixed_apart(a, b);
     return true;
   }
   bool direct = a->role < KS_VM_ADD && b->role < KS_VM_ADD;

@@ -4,6 +4,7 @@
 #include "vm/effects.h"
 
 INLINE bool all_equal(const ks_vm_register *values) {
+  if (values->u[0] != values->u[KS_VM_LANES - 1]) return false;
   wu first = wide_u(values->u[0]), strays = {0};
   EACH_VECTOR(k) strays |= ((const wu *)values)[k] ^ first;
   return wide_all(strays == 0);
@@ -97,10 +98,11 @@ OUTLINE void affect_apart(ks_vm_worker *worker, const ks_vm_instruction *at, uin
 void KS_LANES(ks_vm_affect)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   uint64_t live = worker->masks[at->operand[3]] & worker->alive;
   if (!live) return;
-  const ks_span *span = &worker->job->ports[at->operand[0]].span;
+  const ks_vm_port *port = &worker->job->ports[at->operand[0]];
+  const ks_span *span = &port->span;
   const ks_vm_register *indices = &worker->registers[at->operand[1]];
   bool one_element = ks_vm_is_in_order(worker) && indices->u[0] < (uint64_t)span->count &&
-                     indices->u[0] == indices->u[KS_VM_LANES - 1] && all_equal(indices);
+                     (ks_vm_is_fixed(port) || all_equal(indices));
   unsigned char *to = one_element ? ks_span_at(span, indices->i[0]) : NULL;
   const ks_vm_register *values = &worker->registers[at->operand[2]];
   if (!to || !(total(to, span->type, (ks_vm_op)at->op, values, live) ||

@@ -58,6 +58,12 @@ static inline void ks_vm_fault(ks_vm_worker *worker, ks_vm_status status,
   worker->deferred &= (UINT64_C(1) << lane) - 1;
 }
 
+// Whether an effect's port claims one element for the whole run. That is taken on trust, as only
+// the order of effects rests on it.
+static inline bool ks_vm_is_fixed(const ks_vm_port *port) {
+  return port->role == KS_VM_ADD && port->scale == 0 && port->low == port->high;
+}
+
 // Whether the order of lanes is the plain loop's for every effect, unless a lane is deferred first.
 static inline bool ks_vm_may_be_direct(const ks_vm_job *job) {
   return job->program.effects_once && !job->program.defers_late && !job->effects_meet;

@@ -46,6 +46,20 @@ describe("effects", function()
       end
     end
 
+    it("keep several totals in one view, whether or not they turn out to be one element", function()
+      local function make() return view.new("f32", 3), noise("f64", 500) end
+      local other
+      local function totals(i, sums, v)
+        kernel.add(sums, 0, v[i])
+        kernel.add(sums, other, v[i] * 1000)
+        kernel.max(sums, 2, v[i])
+      end
+      for element = 0, 2 do
+        other = element
+        agrees(500, make, totals)
+      end
+    end)
+
     it("store the one NaN, and overflow an f32 on the way", function()
       for _, wild in ipairs({ 0 / 0, -math.huge, 3e38 }) do
         agrees(200, function()

@@ -9,6 +9,17 @@ local vm = require("game.sim.core").kernel
 ---@type table<function, kessrel.Builtin>
 local effects = {}
 
+--- An element that is the same all through a run is claimed, so that totals in different elements
+--- of one view need not wait for each other.
+---@param g kessrel.Context
+---@param object kessrel.Object
+---@param index kessrel.Node
+---@return kessrel.Access
+local function accessOf(g, object, index)
+  local fixed = index.variance <= g.PER_RUN and index or nil
+  return (memory.access(g, object, object.type, "add", fixed))
+end
+
 --- An effect that combines a number with an element, by `I<name>` or `F<name>` as the number is an
 --- integer or a float.
 ---@param name string
@@ -20,7 +31,7 @@ local function combining(name, action)
       local index = memory.index(g, object, arguments.any(g, given, 2))
       local operand = number.of(g, arguments.any(g, given, 3), action)
       if g.path == g.NONE then return end
-      local access = memory.access(g, object, object.type, "add")
+      local access = accessOf(g, object, index)
       if not memory.RANGES[object.type] then operand = value.float(g, value.asFloat(g, operand)) end
       value.byKind(g, operand, function(part)
         local whole = part.only == value.INT
@@ -41,7 +52,7 @@ effects[vm.set] = function(g, given)
     local index = memory.index(g, object, arguments.any(g, given, 2))
     local lanes = memory.converted(g, object.type, arguments.any(g, given, 3))
     if g.path == g.NONE then return end
-    g:effect({ memory.access(g, object, object.type, "add"), index, lanes, op = "SETTO" })
+    g:effect({ accessOf(g, object, index), index, lanes, op = "SETTO" })
   end)
 end
 

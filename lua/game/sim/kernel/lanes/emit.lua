@@ -73,7 +73,7 @@ local function describeAccess(access)
   local name = access.memory.name
   if access.role == "append" then return name end
   return ("%s%s[%s"):format(name, access.memory.isBuffer and ":" .. access.type or "",
-    access.scale and access.scale .. "*i" or "")
+    access.role ~= "add" and access.scale and access.scale .. "*i" or "")
 end
 
 --- An operand's number, and its words if it is no register.

@@ -41,7 +41,7 @@ local function addMoves(loop)
     end
   end
   for _, phi in ipairs(loop.phis) do
-    local from = phi.next
+    local from = phi.next --[[@as kessrel.Instruction]]
     before[#before + 1] = phi.init and move(phi, phi.init, at)
     -- All PHIs change at once, so one that takes another's value takes a copy.
     if from ~= phi and from.op == "PHI" and from.scope == phi.scope then
