@@ -32,14 +32,14 @@ end
 for _, scale in ipairs({ 1, 100 }) do
   local s = newGame(scale)
   local text = s:save()
-  local bytes, count = buffer.fromstring(text), math.max(200 // scale, 2)
+  local bytes, count = buffer.fromstring(text), math.max(30 // scale, 1)
   local rounds = measure.inTurn({
     xxh3 = repeated(count, function() xxh3(bytes) end),
     hash = repeated(count, function() s:hash() end),
     copy = repeated(count, function() buffer.tostring(bytes) end),
     save = repeated(count, function() s:save() end),
     restore = repeated(count, function() s:restore(text) end),
-  }, scale == 1 and 15 or 5)
+  }, scale == 1 and 101 or 9)
   local function report(name, ...)
     measure.report(("%.1f MB: %s"):format(#text / 1e6, name), ...)
   end

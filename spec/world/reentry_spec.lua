@@ -38,10 +38,10 @@ describe("a world that is re-entered", function()
   end)
 
   -- A process of its own has a small heap, so that nearly every allocation runs a finaliser.
-  for _, name in ipairs({ "world", "store" }) do
-    it("by finalisers in the middle of any call keeps its " .. name .. " sound", function()
+  for _, name in ipairs({ "world()", "world(300000)", "store()" }) do
+    it("by finalisers in the middle of any call stays sound: " .. name, function()
       local status, output, errors = helpers.runLua(
-        ("print(dofile('spec/support/intruders.lua').%s())"):format(name))
+        ("print(dofile('spec/support/intruders.lua').%s)"):format(name))
       assert.same({ 0, "" }, { status, errors })
       assert.is_true(tonumber(output) > 500)
     end)

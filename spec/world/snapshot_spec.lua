@@ -32,6 +32,15 @@ describe("a world's snapshot", function()
     end
   end)
 
+  it("of version 1, as the first release wrote it, opens whole", function()
+    local w, text = worlds.new(8), helpers.readFile("spec/fixtures/world1.snapshot")
+    w:restore(text)
+    local named, enemy = table.unpack(worlds.byChunk(w))
+    assert.same({ { x = 1, z = 2 }, 3, -4, true }, { w:get(named, C.Position),
+      w:get(named, C.Burning), w:get(enemy, C.Health), w:get(enemy, C.Enemy) })
+    assert.equal(text, w:snapshot())
+  end)
+
   it("covers all but Lua values, which come back as nil", function()
     local w, other = worlds.new(4), worlds.new(4)
     local dead = w:spawn()

@@ -24,6 +24,7 @@ typedef struct pair {
 typedef struct writer {
   lua_State *L;
   int met;
+  int *tables;
   ks_scratch *sorting;
   ks_sink *out;
   size_t held;
@@ -53,6 +54,7 @@ static inline void put_count(writer *self, uint64_t count) {
 
 // Notes the table on top of the stack under its address. False if it was met before.
 static bool meet(const writer *self) {
+  ++*self->tables;
   lua_State *L = self->L;
   const void *address = lua_topointer(L, -1);
   bool fresh = lua_rawgetp(L, self->met, address) == LUA_TNIL;
@@ -90,8 +92,25 @@ static int compare_keys(const void *left, const void *right) {
   if (a->tag == INTEGER_TAG) return (a->integer > b->integer) - (a->integer < b->integer);
   if (a->tag == FLOAT_TAG) return (a->number > b->number) - (a->number < b->number);
   if (a->tag != STRING_TAG) return 0;
-  int order = memcmp(a->address, b->address, a->size < b->size ? a->size : b->size);
+  // Most names differ in their first byte.
+  size_t common = a->size < b->size ? a->size : b->size;
+  int order = common ? *(const unsigned char *)a->address - *(const unsigned char *)b->address : 0;
+  if (!order) order = memcmp(a->address, b->address, common);
   return order ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+// Most tables are records of a few fields, for which a call of qsort costs more than the sorting.
+static void sort_pairs(pair *pairs, size_t count) {
+  if (count > 12) {
+    qsort(pairs, count, sizeof *pairs, compare_keys);
+    return;
+  }
+  for (size_t sorted = 1; sorted < count; sorted++) {
+    pair next = pairs[sorted];
+    size_t at = sorted;
+    for (; at > 0 && compare_keys(&pairs[at - 1], &next) > 0; at--) pairs[at] = pairs[at - 1];
+    pairs[at] = next;
+  }
 }
 
 static bool put_table(writer *self, int depth);
@@ -140,7 +159,7 @@ static bool put_table(writer *self, int depth) {
   }
   if (self->sorting->used > self->sorting->room) return false;
   pair *pairs = count ? (pair *)(self->sorting->bytes + start) : NULL;
-  if (count > 1) qsort(pairs, count, sizeof *pairs, compare_keys);
+  sort_pairs(pairs, count);
 
   put_count(self, (uint64_t)length);
   put_count(self, count);
@@ -157,8 +176,8 @@ static bool put_table(writer *self, int depth) {
   return true;
 }
 
-bool ks_plain_write(lua_State *L, int met, ks_scratch *sorting, ks_sink *out) {
-  writer self = {.L = L, .met = met, .sorting = sorting, .out = out};
+bool ks_plain_write(lua_State *L, int met, ks_parts *parts, ks_sink *out) {
+  writer self = {L, met, &parts->tables, &parts->scratch[KS_SORTING], .out = out};
   int top = lua_gettop(L);
   bool plain = meet(&self) && put_table(&self, 1);
   flush(&self);

@@ -58,6 +58,7 @@ typedef struct ks_parts {
   ks_part *parts;
   unsigned char *head; // room for a save's header and directory
   size_t head_size;
+  int tables; // how many the last hash or save met
   ks_scratch scratch[KS_SCRATCHES];
 } ks_parts;
 
@@ -85,8 +86,8 @@ static inline int ks_push_failure(lua_State *L, const ks_error *error) {
 // plain.c. Each needs KS_PLAIN_STACK.
 
 // Writes the table on top of the stack, and runs no finaliser. `met` is the index of a table that
-// collects the tables of all parts. False if it is not plain, or `sorting` is past its room.
-bool ks_plain_write(lua_State *L, int met, ks_scratch *sorting, ks_sink *out);
+// collects the tables of all parts. False if it is not plain, or KS_SORTING is past its room.
+bool ks_plain_write(lua_State *L, int met, ks_parts *parts, ks_sink *out);
 
 // Pushes the table that the bytes hold. False, with rubbish pushed, if they are malformed.
 bool ks_plain_read(lua_State *L, const unsigned char *bytes, size_t size);

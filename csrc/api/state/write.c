@@ -64,7 +64,7 @@ static void write_scattered(void *context, ks_sink *out) {
     write_strided(&((ks_view *)part->object)->span, out);
   } else {
     lua_rawgeti(self->L, OBJECTS, self->index + 1);
-    self->plain = ks_plain_write(self->L, MET, &self->parts->scratch[KS_SORTING], out);
+    self->plain = ks_plain_write(self->L, MET, self->parts, out);
     lua_pop(self->L, 1);
   }
 }
@@ -125,7 +125,8 @@ static bool write_all(lua_State *L, ks_parts *self, bool listing, uint64_t *hash
   do {
     lua_settop(L, SELF);
     lua_getiuservalue(L, SELF, KS_OBJECTS);
-    lua_newtable(L);
+    lua_createtable(L, 0, self->tables);
+    self->tables = 0;
     for (int k = 0; k < KS_SCRATCHES; k++) self->scratch[k].used = 0;
     lister out = {.sink.take = listing ? list_piece : NULL,
                   .pieces = &self->scratch[KS_PIECES],
