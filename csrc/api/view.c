@@ -146,7 +146,9 @@ static int view_fill(lua_State *L) {
 
 // Element by element, as `to[k] = from[k]` would. The two do not overlap.
 static void convert(ks_span to, ks_span from) {
-  if (!ks_type_is_float(from.type)) {
+  if (!ks_type_is_float(from.type) && from.type == to.type) {
+    ks_span_copy_bits(to, from);
+  } else if (!ks_type_is_float(from.type)) {
     for (int64_t k = 0; k < to.count; k++)
       ks_store_integer(ks_span_at(&to, k), to.type,
                        ks_load_integer(ks_span_at(&from, k), from.type));

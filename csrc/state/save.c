@@ -119,7 +119,7 @@ static bool check_entries(reader in, ks_error *error) {
 
 bool ks_save_read(ks_entry *entries, int32_t count, const void *text, size_t size, bool partial,
                   ks_error *error) {
-  reader in = {0};
+  reader in = {text, text, text, text};
   if (!open_save(&in, text, size, error) || !check_entries(in, error)) return false;
 
   ks_entry theirs, *ours = entries, *end = entries + count;

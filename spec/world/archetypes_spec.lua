@@ -1,5 +1,6 @@
 local World = require("game.sim.world")
 local helpers = require("spec.support.helpers")
+local hosts = require("spec.support.hosts")
 local worlds = require("spec.support.worlds")
 
 local MEGABYTE = 1 << 20
@@ -88,6 +89,23 @@ describe("empty archetypes", function()
         end
       end
     end
+  end)
+
+  it("do not keep the blocks of a restore that ran out of memory", function()
+    assert.equal(("false\tnot enough memory\ttrue\n"):rep(2), hosts.states(1, 1, [[
+      local World, State = require("game.sim.world"), require("game.sim.state")
+      local small, large = World.new({ capacity = 1 }), World.new({ capacity = 100000 })
+      for k = 1, 99 do
+        large:component("tag" .. k)
+        small:spawn({ [small:component("tag" .. k)] = true })
+      end
+      for object, text in pairs({
+        [large] = small:snapshot(), [State.new({ w = large })] = State.new({ w = small }):save(),
+      }) do
+        collectgarbage()
+        local ok, message = capped(40 << 20, object.restore, object, text)
+        print(ok, message, large:bytes() < 16 << 20)
+      end]]))
   end)
 
   it("are filled again by a restore, with their rows", function()

@@ -73,7 +73,7 @@ static int state_bind(lua_State *L) {
     lua_getfield(L, ITEM, "object");
     if (!to_part(L, part)) ks_arg_fail(L, LIST, "a part has no object");
     // A world that came twice would lose, to the first restore, room that the second counts on.
-    if (part->object && lua_rawgetp(L, OBJECTS, part->object) != LUA_TNIL)
+    if (part->kind != KS_PLAIN_PART && lua_rawgetp(L, OBJECTS, part->object) != LUA_TNIL)
       ks_arg_fail(L, LIST, "parts has one object twice");
     lua_settop(L, ITEM + 1);
     lua_pushvalue(L, -1);

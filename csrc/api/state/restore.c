@@ -41,11 +41,15 @@ static bool all_fit(const ks_parts *self, const ks_entry *entries, ks_error *err
   return true;
 }
 
+static void place_world(lua_State *L, int32_t index) {
+  lua_rawgeti(L, OBJECTS, index + 1);
+  lua_replace(L, WORLD);
+}
+
 // Puts the world in its place on the stack, and opens its snapshot.
 static bool open_world(lua_State *L, int32_t index, const ks_entry *entry, ks_snapshot *snapshot,
                        ks_error *error) {
-  lua_rawgeti(L, OBJECTS, index + 1);
-  lua_replace(L, WORLD);
+  place_world(L, index);
   return ks_snapshot_open_body(snapshot, lua_touserdata(L, WORLD), entry->body, entry->size, error);
 }
 
@@ -160,6 +164,12 @@ static int parts_restore(lua_State *L) {
   for (int k = 1; k <= TOP; k++) lua_pushvalue(L, k);
   if (lua_pcall(L, TOP, 2, 0) == LUA_OK) return 2;
   ks_graft_undo(L, PLAN);
+  const ks_parts *self = lua_touserdata(L, SELF);
+  for (int32_t k = 0; k < self->count; k++) {
+    if (self->parts[k].kind != KS_WORLD_PART) continue;
+    place_world(L, k);
+    ks_rest_all_empty(L, self->parts[k].object);
+  }
   return lua_error(L);
 }
 

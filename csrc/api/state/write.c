@@ -197,7 +197,7 @@ static int parts_save(lua_State *L) {
   // A dump has the size plus 1, seven bits to a byte from the highest, with the last byte marked.
   uint64_t size = self->head_size + 1;
   for (int32_t k = 0; k < self->count; k++) size += self->entries[k].size;
-  unsigned char digits[10], *digit = digits + sizeof digits;
+  unsigned char digits[10] = {0}, *digit = digits + sizeof digits;
   for (; size > 0; size >>= 7) *--digit = size & 127;
   digits[sizeof digits - 1] |= 128;
 

@@ -43,6 +43,11 @@ bool ks_restore_make_room(lua_State *L, ks_lua_world *self, ks_snapshot snapshot
   return self->allocations != allocations;
 }
 
+void ks_rest_all_empty(lua_State *L, ks_world *world) {
+  for (int32_t k = 0; k < world->archetype_count; k++)
+    ks_rest_if_empty(L, world, world->archetypes[k]);
+}
+
 void ks_restore_apply(lua_State *L, ks_lua_world *self, ks_snapshot snapshot) {
   ks_world *world = &self->world;
   for (int32_t k = 0; k < world->archetype_count; k++) {
@@ -50,9 +55,17 @@ void ks_restore_apply(lua_State *L, ks_lua_world *self, ks_snapshot snapshot) {
     if (store->boxed) ks_unbox_rows(L, 1, store, 0, store->count);
   }
   ks_snapshot_apply(snapshot, world);
-  for (int32_t k = 0; k < world->archetype_count; k++)
-    ks_rest_if_empty(L, world, world->archetypes[k]);
+  ks_rest_all_empty(L, world);
   self->restores++;
+}
+
+// Takes the world and the address of its checked snapshot, under a pcall.
+static int replace_entities(lua_State *L) {
+  ks_lua_world *self = lua_touserdata(L, 1);
+  const ks_snapshot *snapshot = lua_touserdata(L, 2);
+  while (ks_restore_make_room(L, self, *snapshot)) continue;
+  ks_restore_apply(L, self, *snapshot);
+  return 0;
 }
 
 static int world_restore(lua_State *L) {
@@ -65,9 +78,12 @@ static int world_restore(lua_State *L) {
   if (!ks_snapshot_open(&snapshot, &self->world, text, size, &error) ||
       !ks_restore_check(L, self, snapshot, &error))
     ks_arg_fail(L, 2, "text %s", error.text);
-  while (ks_restore_make_room(L, self, snapshot)) continue;
-  ks_restore_apply(L, self, snapshot);
-  return 0;
+  lua_pushcfunction(L, replace_entities);
+  lua_pushvalue(L, 1);
+  lua_pushlightuserdata(L, &snapshot);
+  if (lua_pcall(L, 2, 0, 0) == LUA_OK) return 0;
+  ks_rest_all_empty(L, &self->world);
+  return lua_error(L);
 }
 
 const luaL_Reg ks_snapshot_methods[] = {

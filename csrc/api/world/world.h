@@ -134,6 +134,8 @@ bool ks_restore_check(lua_State *L, const ks_lua_world *self, ks_snapshot snapsh
 // True if it allocated, and so must be called again. It raises during a walk by chunk.
 bool ks_restore_make_room(lua_State *L, ks_lua_world *self, ks_snapshot snapshot);
 void ks_restore_apply(lua_State *L, ks_lua_world *self, ks_snapshot snapshot);
+// After a step has raised, this lets go of the blocks that were claimed.
+void ks_rest_all_empty(lua_State *L, ks_world *world);
 
 // module.c. If the value at `index` is a world, pushes its userdata. NULL, with nothing pushed, if
 // it is not.
