@@ -10,6 +10,11 @@ out vec2 within;
 flat out vec4 color;
 flat out float roundness;
 
+// A flag's field, by side.
+const vec3 LIVERY[8] = vec3[](vec3(0.12, 0.32, 0.85), vec3(0.85, 0.12, 0.1), vec3(0.1, 0.6, 0.2),
+                              vec3(0.08, 0.08, 0.1), vec3(0.6, 0.15, 0.7), vec3(0.95, 0.5, 0.05),
+                              vec3(0.1, 0.75, 0.8), vec3(0.95, 0.55, 0.7));
+
 void main() {
   float piece = float(gl_VertexID / 6);
   vec3 dice = vec3(hash(vec2(piece, extra.x)), hash(vec2(extra.x + 11.0, piece + 5.0)),
@@ -47,7 +52,7 @@ void main() {
       along = normalize(right + vec3(0.0, 0.08 * sin(3.0 * time + extra.x), 0.0));
       size = piece == 1.0 ? vec2(0.45, 0.95) : vec2(0.31, 0.68);
       centre += along * size.y + vec3(0.0, 3.0 + 2.2 * max(extra.y, 0.0), 0.0);
-      color = vec4(piece == 1.0 ? vec3(0.98, 0.82, 0.32) : vec3(0.12, 0.32, 0.85), 1.0);
+      color = vec4(piece == 1.0 ? vec3(0.98, 0.82, 0.32) : LIVERY[int(form.w) - 1], 1.0);
       taper = 1.0;
       if (extra.y < 0.0) color = vec4(1.0);
     }

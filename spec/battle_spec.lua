@@ -63,11 +63,33 @@ describe("Battle.new", function()
       ["options.units must be a unit table"] = { units = {} },
       ["kind 9, for which Battle has no rules"] = tableOf({ kind = 9, blocks = 1, size = 1 }),
       ["must be 100, as in U.formation()"] = tableOf({ kind = 1, blocks = 1, size = 64 }),
-      ["next to each other"] = tableOf(K.CASTES[2], K.CASTES[1], K.CASTES[3]),
     }) do
       raises(text, Battle.new, options)
     end
     raises("call it with a colon", Battle.new().step)
+  end)
+end)
+
+describe("Battle's code", function()
+  it("requires only its own files and the public modules", function()
+    local _, files = helpers.run("find lua/game/sim/battle lua/game/sim/battle.lua -name '*.lua'")
+    local count = 0
+    for file in files:gmatch("[^\n]+") do
+      local source = helpers.readFile(file):gsub("%-%-[^\n]*", "")
+      assert.is_nil(source:match("debug%.") or source:match("package%.loaded"), file)
+      for call in source:gmatch("require[^\n]*") do
+        local name = call:match('^require%("([%w.]+)"%)') or call
+        local public = name:find("^game%.sim%.%w+$") and package.searchpath(name, package.path)
+        assert.is_truthy(public or name == "game.shared" or name:find("^game%.sim%.battle%."), name)
+        count = count + 1
+      end
+    end
+    assert.is_true(count > 50)
+  end)
+
+  it("names no caste and no side in a rule", function()
+    assert.same({ 1, "", "" }, { helpers.run(
+      "grep -rniE 'soldier|skitter|brute|titan|swarm|UNIT_KIND' lua/game/sim/battle/rules") })
   end)
 end)
 
@@ -121,7 +143,7 @@ describe("the hash", function()
   -- A change to the rules, the tuning or the grid's sums changes this, and breaks lockstep with
   -- earlier releases. Nothing else may.
   it("is pinned", function()
-    assert.equal("0d759fa25613727f", run(Battle.new({ scenario = "full", seed = 7 }), 300):hash())
+    assert.equal("9a93677e2bf641af", run(Battle.new({ scenario = "full", seed = 7 }), 300):hash())
   end)
 
   it("is one in every mode", function()
@@ -147,14 +169,15 @@ describe("the hash", function()
 
   it("covers the units, the rules' columns and the missiles", function()
     local battle = run(battles.brawl(), 200)
+    local sky = battle.inner.sky
     local seen = { [battle:hash()] = true }
     for _, change in ipairs({
       function() battle.units.fields.x[0] = 77 end,
       function() assert(battle.units.allocBlock(K.UNIT_KIND.BRUTE)) end,
-      function() battle.unit.cooldown[0] = 77 end,
-      function() battle.group.morale[1] = 0.77 end,
-      function() battle.world:set(battle:missiles()[1].id, battle.sky.Flight, 77) end,
-      function() battle.world:set(battle:missiles()[1].id, battle.sky.Burning, 777) end,
+      function() battle.inner.unit.cooldown[0] = 77 end,
+      function() battle.inner.group.morale[1] = 0.77 end,
+      function() sky.world:set(battle:missiles()[1].id, sky.Flight, 77) end,
+      function() sky.world:set(battle:missiles()[1].id, sky.Burning, 777) end,
     }) do
       change()
       assert.is_nil(seen[battle:hash()])

@@ -54,6 +54,7 @@ describe("the reference", function()
     end },
     ["game.sim.math"] = { "maths", function() end },
     ["game.sim.clock"] = { "maths", function() end },
+    ["game.sim.data"] = { "data", function() end },
     ["game.sim.grid"] = { "grid", function(grid) return grid.new(1) end },
     ["game.sim.store"] = { "store", function(Store) return Store.new(0, 1, {}) end },
     ["game.sim.world"] = { "world", function(World)
@@ -66,7 +67,7 @@ describe("the reference", function()
     ["game.sim.battle"] = { "battle", function(Battle)
       local battle = Battle.new({ scenario = "full", units = require("game.sim.units").new() })
       repeat battle:step() until battle:missiles()[1] or battle.tick == 600
-      return battle:status(), battle:regiments()[1], assert(battle:missiles()[1])
+      return battle:status(), battle:groups()[1], assert(battle:missiles()[1])
     end },
     ["game.sim.gpu"] = { "gpu", gl = true, function(gpu)
       local program = gpu.compile("layout(local_size_x = 1) in; void main() {}")

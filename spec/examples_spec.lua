@@ -35,6 +35,40 @@ describe("examples/blasts.lua", function()
   end)
 end)
 
+describe("examples/lockstep.lua", function()
+  it("rolls back, ends on one hash, and finds the fault that it plants", function()
+    local text, hashes = output("lockstep"), {}
+    for rollbacks, dead, hash in text:gmatch("(%d+) rollbacks, (%d+) dead, hash (%x+)") do
+      assert.is_true(tonumber(rollbacks) > 10 and tonumber(dead) > 0)
+      hashes[#hashes + 1] = hash
+    end
+    assert.same({ hashes[1], hashes[1] }, hashes)
+    assert.matches("\ndesync in unit 123, unit.health: [^\n]*\n$", text)
+  end)
+end)
+
+describe("examples/rules/", function()
+  local Battle, battles = require("game.sim.battle"), require("spec.support.battles")
+
+  it("rest heals those who have stood idle, up to their caste's health", function()
+    local battle = Battle.new({
+      scenario = "spec/fixtures/stalemate.lua", rules = { dofile("examples/rules/rest.lua") },
+    })
+    battle.unit.health[0], battle.unit.health[1] = 10, 89.9
+    assert.equal(10, battles.run(battle, 115).unit.health[0])
+    assert.near(10.5, battles.run(battle, 65).unit.health[0], 0.02)
+    assert.equal(90, battle.unit.health[1])
+  end)
+
+  it("charge makes the cavalry's first blows kill", function()
+    local function deaths(...)
+      local battle = Battle.new({ scenario = "examples/scenarios/cavalry.lua", rules = { ... } })
+      return battles.run(battle, 900).deaths
+    end
+    assert.is_true(deaths((dofile("examples/rules/charge.lua"))) > deaths() + 10)
+  end)
+end)
+
 describe("examples/horde.lua", function()
   local GHOUL, OGRE = 11, 12
   local tutorial = helpers.readFile("docs/tutorial.md")

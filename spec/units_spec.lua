@@ -345,8 +345,9 @@ describe("U.new", function()
     local function caste(fields) return { castes = { fields } } end
     local one = { kind = 1, blocks = 1, size = 1 }
     raises("options must be a table", U.new, 5)
-    raises("unknown key nmae: it takes name, castes", U.new, { nmae = "x" })
-    raises("it takes kind, blocks, size, spacing", U.new, caste({ count = 1 }))
+    raises("options.nmae is an unknown key: expected castes, name", U.new, { nmae = "x" })
+    raises("count is an unknown key: expected blocks, kind, size, spacing", U.new,
+      caste({ count = 1 }))
     raises("name must be", U.new, { name = 5 })
     raises("castes must be a list", U.new, { castes = {} })
     raises("kind 1 twice", U.new, { castes = { one, one } })

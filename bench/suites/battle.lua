@@ -2,6 +2,7 @@
 -- save cost beside it. Each figure is over the first 600 ticks unless it says otherwise.
 
 local Battle = require("game.sim.battle")
+local U = require("game.sim.units")
 local clock = require("game.sim.clock")
 local kernel = require("game.sim.kernel")
 local measure = require("bench.measure")
@@ -69,6 +70,42 @@ measure.report("kernels against --mode plain, at tick 300", modes.ratio("plain",
 measure.report("portable lanes against --mode plain", modes.ratio("plain", "portable"), "x fast")
 measure.report("a save and a restore against a step, at tick 300", modes.ratio("rollback", "best"),
   "times", { most = 0.5 })
+
+-- The armies of `full`, dealt out to some sides. With eight, each fights all its neighbours.
+local function dealt(sides)
+  local scenario = dofile(assert(package.searchpath("game.sim.battle.scenarios.full",
+    package.path)))
+  scenario.sides = {}
+  for side = 1, sides do scenario.sides[side] = { name = "side " .. side } end
+  for index, army in ipairs(scenario.armies) do
+    local ofTwo = army.caste == "soldier" and 1 or 2
+    army.side = scenario.sides[sides == 2 and ofTwo or index % sides + 1].name
+  end
+  local dealtBattle = Battle.new({ scenario = scenario, units = U.new() })
+  local first = dealtBattle:save()
+  return function()
+    dealtBattle:restore(first)
+    return measure.median(play(dealtBattle, TICKS // 2))
+  end
+end
+measure.report("eight sides against two, with the same units",
+  measure.inTurn({ two = dealt(2), eight = dealt(8) }).ratio("eight", "two"), "times",
+    { most = 1.5 })
+
+-- BASELINE names a built checkout of an earlier commit.
+local baseline = os.getenv("BASELINE")
+if baseline then
+  local function command(root)
+    return function()
+      local text = ("env -u LUA_CPATH %s %s/examples/battle.lua full --no-gpu --json --ticks %d")
+        :format(measure.LUA, root, TICKS)
+      return tonumber(measure.output(text):match('"step_ms":([%d.]+)'))
+    end
+  end
+  local commits = measure.inTurn({ old = command(baseline), new = command(".") })
+  measure.report("a step against BASELINE's", commits.ratio("old", "new"), "x fast",
+    { least = 1.5 })
+end
 
 battle:restore(start)
 local most, total = 0, 0

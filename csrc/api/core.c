@@ -45,11 +45,19 @@ static int core_nothing(lua_State *L) {
   return 0;
 }
 
+// For the benchmarks too: what is left of a wall time runs on one thread, however many there are.
+static int core_shared_seconds(lua_State *L) {
+  lua_pushnumber(L, ks_workers_shared_seconds(ks_get_runtime(L)->workers));
+  return 1;
+}
+
 KS_EXPORT int luaopen_game_sim_core(lua_State *L) {
   ks_check_version(L);
   if (!ks_get_runtime(L)) create_runtime(L);
-  static const luaL_Reg functions[] = {
-      {"lasting", core_lasting}, {"nothing", core_nothing}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"lasting", core_lasting},
+                                       {"nothing", core_nothing},
+                                       {"sharedSeconds", core_shared_seconds},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
 #define OPEN_PART(part)                                                                            \
   ks_open_##part(L);                                                                               \

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 // Waking a sleeping thread costs more than a small pass takes, and a tick is many passes in a row.
 // So a worker polls this many times, a few hundred microseconds, before it sleeps.
@@ -33,6 +34,7 @@ struct ks_workers {
   atomic_bool stopping;
   pthread_mutex_t lock;
   pthread_cond_t wake;
+  double shared_seconds;
 };
 
 static void wait_a_little(int times_before) {
@@ -130,11 +132,20 @@ void ks_workers_stop(ks_workers *pool) {
 
 int ks_workers_count(const ks_workers *pool) { return pool ? pool->count : 1; }
 
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+double ks_workers_shared_seconds(const ks_workers *pool) { return pool ? pool->shared_seconds : 0; }
+
 void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count) {
   if (!pool || count < 2) {
     for (int k = 0; k < count; k++) task(context, k, 0);
     return;
   }
+  double start = now();
   pool->task = task;
   pool->context = context;
   for (int k = 0; k < pool->count; k++) {
@@ -146,4 +157,5 @@ void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count) {
   take_tasks(pool, 0);
   atomic_fetch_add(&pool->round, 1);
   for (int poll = 0; atomic_load(&pool->inside) > 0; poll += poll < SPINS) wait_a_little(poll);
+  pool->shared_seconds += now() - start;
 }

@@ -27,4 +27,7 @@ int ks_workers_count(const ks_workers *pool);
 // and then helps with the others'.
 void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count);
 
+// The time that the caller has spent in runs that were shared among threads.
+double ks_workers_shared_seconds(const ks_workers *pool);
+
 #endif

@@ -6,7 +6,7 @@ local MINUTES = tonumber(os.getenv("ENDLESS_MINUTES") or 1)
 
 -- Every block is free and empty, or else held by a group that has somebody or has just lost them.
 local function checkBlocks(battle, idle)
-  local U, group = battle.units, battle.group
+  local U, group = battle.units, battle.inner.group
   for _, caste in ipairs(battle.castes) do
     local free = 0
     for g = caste.firstGroup, caste.firstGroup + caste.groups - 1 do
@@ -41,6 +41,6 @@ describe("endless waves", function()
     for _ = 2, MINUTES * 2 do play(30) end
     assert.near(before, kilobytes(), 64)
     assert.is_nil(battle.outcome)
-    assert.is_true(battle.world:count() < 100)
+    assert.is_true(battle.inner.sky.world:count() < 100)
   end)
 end)

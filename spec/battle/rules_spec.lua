@@ -163,12 +163,12 @@ describe("targeting", function()
       armies = { army("soldier", 0, 30), army("soldier", 0, -60), army("titan", 0, 90) },
       tuning = peace(),
     })
-    local titan = battle.named.titan.firstGroup
-    assert.equal(0, run(battle, 1).group.enemy[titan])
+    local titan = battle.castes.titan.firstGroup
+    assert.equal(0, run(battle, 1).inner.group.enemy[titan])
     for slot = 0, 89 do battles.kill(battle, slot) end
-    assert.equal(1, run(battle, 16).group.enemy[titan])
+    assert.equal(1, run(battle, 16).inner.group.enemy[titan])
     for slot = 100, 189 do battles.kill(battle, slot) end
-    assert.equal(0, run(battle, 16).group.enemy[titan])
+    assert.equal(0, run(battle, 16).inner.group.enemy[titan])
   end)
 
   it("does not follow a target whose slot was freed and reused", function()
@@ -272,7 +272,7 @@ describe("ranks", function()
     run(battle, 400)
     local places, taken = battle.units.formation(), {}
     for _, slot in ipairs(slots(battle, "soldier")) do
-      local place = battle.unit.place[slot]
+      local place = battle.inner.unit.place[slot]
       assert.is_nil(taken[place])
       taken[place] = true
       assert.near(places.x[place], battle.unit.x[slot], 0.05)
@@ -355,7 +355,7 @@ describe("missiles", function()
 
   it("are entities that fly in an arc, land, hurt and go", function()
     local battle = archery(40, { reload = 2, accuracy = 1, damage = 7, radius = 9, burnChance = 0 })
-    runUntil(battle, 130, function() return battle.world:count() == 1 end)
+    runUntil(battle, 130, function() return battle.inner.sky.world:count() == 1 end)
     local last, highest = -1, 0
     local ticks = runUntil(battle, 100, function()
       local missile = battle:missiles()[1]
@@ -367,13 +367,13 @@ describe("missiles", function()
     assert.near(40 / battle.tuning.volley.speed * 60, ticks, 1.5)
     assert.near(8, highest, 0.1)
     assert.equal(70, lost(battle, "brute"))
-    assert.equal(0, battle.world:count())
+    assert.equal(0, battle.inner.sky.world:count())
   end)
 
   it("are not loosed beyond their range, or short of it", function()
     for _, z in ipairs({ 25, 45 }) do
       local battle = archery(z, { reload = 0.5, minRange = 30, range = 40 })
-      for _ = 1, 60 do assert.equal(0, run(battle, 1).world:count()) end
+      for _ = 1, 60 do assert.equal(0, #run(battle, 1):missiles()) end
     end
   end)
 
@@ -385,10 +385,11 @@ describe("missiles", function()
         acid = { reload = 5, damage = 0, burnTime = 2, burnDamage = 3 },
       }),
     })
-    runUntil(battle, 420, function() return battle.world:count(battle.sky.Burning) == 1 end)
+    local sky = battle.inner.sky
+    runUntil(battle, 420, function() return sky.world:count(sky.Burning) == 1 end)
     local pool = battle:missiles()[1]
     assert.same({ "acid", true, true, 0 }, { pool.kind, pool.landed, pool.burning, pool.y })
-    assert.equal(120, runUntil(battle, 200, function() return battle.world:count() == 0 end))
+    assert.equal(120, runUntil(battle, 200, function() return sky.world:count() == 0 end))
     assert.equal(battle.tuning.soldier.health - 6, battle.unit.health[50])
     assert.equal(battle.tuning.soldier.health, battle.unit.health[40])
   end)
@@ -511,8 +512,10 @@ describe("orders", function()
       ["order.tick must be an integer from 3"] = { regiment = 0, kind = "hold", tick = 2 },
       ["order.x must be a number from -100"] = { regiment = 0, kind = "move", x = 0 / 0, z = 0 },
       ["order.z must be a number"] = { regiment = 0, kind = "move", x = 0 },
+      ["order.group must be an integer from 0 to 7"] = { group = 8, kind = "hold" },
+      ["a group or a regiment, and not both"] = { group = 0, regiment = 0, kind = "hold" },
       ["order.x is an unknown key"] = { regiment = 0, kind = "hold", x = 0 },
-      ["order.target must be an integer from 200"] = { regiment = 0, kind = "attack", target = 5 },
+      ["order.target must be a slot that an enemy"] = { regiment = 0, kind = "attack", target = 5 },
     }) do
       raises(text, battle.order, battle, order)
     end

@@ -76,7 +76,7 @@ describe("a scenario file", function()
     return with("armies = { { caste = 'brute', " .. text .. " } }")
   end
   for cause, text in pairs({
-    ["armys is an unknown key: expected armies, endless, field"] = with("armys = {}"),
+    ["armys is an unknown key: expected armies, castes, endless"] = with("armys = {}"),
     ["armies must be a list"] = with(""),
     ['but has the key "caste"'] = with("armies = { caste = 'brute' }"),
     ["armies[1] must be a table, got nothing"] = with("armies = { [2] = {} }"),

@@ -22,7 +22,7 @@ describe("a mistake in a call of gpu or crowd #gl", function()
 
   it("that is an unknown key lists the keys that are known", function()
     local army <close> = crowd.new(U.new())
-    helpers.raises("unknown key colour: it takes color, indices, vertices",
+    helpers.raises("colour is an unknown key: expected color, indices, vertices",
       army.setMesh, army, 1, { colour = { 1, 0, 0 } })
   end)
 end)

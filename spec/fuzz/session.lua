@@ -24,7 +24,7 @@ local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["cr
 local THEMES = { "buffer view list math clock", "kernel list view buffer units", "units view",
   "store values view function", "world chunk walk function values view", "world chunk kernel",
   "grid view store list", "state view list world:s world:delete",
-  "battle units view", "battle", "." }
+  "battle units view", "battle data function", "." }
 local GL_THEMES = { "gpu view units", "gpu crowd units", "crowd gpu.canvas" }
 
 local STATE = {
@@ -292,7 +292,7 @@ function session.run(options)
       if accepted[name] == 0 then play(name) end
     end
     total = total + accepted[name]
-    if accepted[name] == 0 then
+    if accepted[name] == 0 and name ~= "data.refuse" then -- whose job is to raise
       failures = failures + 1
       print(("failed: %s never accepted a call; see spec/fuzz/recipes"):format(name))
     end

@@ -43,7 +43,7 @@ for _ = 1, 70 do
   starve(step, function()
     local whole, text = pcall(battle.save, battle)
     if whole then return assert(text == before, "half a tick, in silence") end
-    for _, method in ipairs({ "step", "order", "hash", "status", "regiments", "missiles" }) do
+    for _, method in ipairs({ "step", "order", "hash", "status", "groups", "missiles" }) do
       assert(select(2, pcall(battle[method], battle)):find("a step failed"), method)
     end
     refusals, times = refusals + 1, {}

@@ -1,155 +1,150 @@
--- A battle: its state, and the order in which its rules run. The rules are in battle/, a file each,
--- and hold no state of their own. docs/battle.md describes them.
+-- A battle: the calls that make, step, command and save one. Its rules are in battle/rules/, a file
+-- each, and hold no state of their own. docs/battle.md describes them.
 
 local U = require("game.sim.units")
-local buffer = require("game.sim.buffer")
 local clock = require("game.sim.clock")
-local core = require("game.sim.core")
-local damage = require("game.sim.battle.damage")
-local layout = require("game.sim.battle.layout")
-local missiles = require("game.sim.battle.missiles")
-local morale = require("game.sim.battle.morale")
-local movement = require("game.sim.battle.movement")
-local muster = require("game.sim.battle.muster")
-local neighbours = require("game.sim.battle.neighbours")
-local orders = require("game.sim.battle.orders")
-local outcome = require("game.sim.battle.outcome")
-local ranks = require("game.sim.battle.ranks")
+local columns = require("game.sim.battle.columns")
+local data = require("game.sim.data")
+local missiles = require("game.sim.battle.rules.missiles")
+local orders = require("game.sim.battle.rules.orders")
+local reports = require("game.sim.battle.reports")
+local rulebook = require("game.sim.battle.rulebook")
 local save = require("game.sim.battle.save")
 local scenario = require("game.sim.battle.scenario")
-local schema = require("game.sim.battle.schema")
-local separation = require("game.sim.battle.separation")
 local setup = require("game.sim.battle.setup")
-local targeting = require("game.sim.battle.targeting")
-local tuning = require("game.sim.battle.tuning")
-local waves = require("game.sim.battle.waves")
+local time = require("game.sim.battle.time")
+local version1 = require("game.sim.battle.version1")
+local waves = require("game.sim.battle.rules.waves")
 
---- A tick, in order. Every rule that hurts comes before `damage`, which applies it. Nobody moves
---- until after that, so every range is exact.
-local RULES = {
-  { name = "orders", step = orders.step },
-  { name = "waves", step = waves.step },
-  { name = "muster", step = muster.step },
-  { name = "neighbours", step = neighbours.step },
-  { name = "targeting", step = targeting.step },
-  { name = "missiles", step = missiles.step },
-  { name = "morale", step = morale.step },
-  { name = "damage", step = damage.step },
-  { name = "ranks", step = ranks.step },
-  { name = "separation", step = separation.step },
-  { name = "movement", step = movement.step },
-  { name = "outcome", step = outcome.step },
-}
+local optional = data.optional
 
 ---@class kessrel.Battle
 ---@field units kessrel.Units
 ---@field name string the scenario's
+---@field scenario kessrel.Scenario checked, with every default filled in
 ---@field seed integer
 ---@field scale integer
 ---@field field {width: number, depth: number} in metres, centred on the origin
 ---@field tick integer steps taken
 ---@field deaths integer
----@field outcome? "victory"|"defeat"|"draw" for the soldiers
----@field [string] any the rules' own
-local Battle = { RATE = tuning.RATE }
+---@field outcome? "victory"|"defeat"|"draw" for the first side's alliance
+---@field winner? string the first side that is left of the last alliance
+---@field unit kessrel.Columns
+---@field group kessrel.Columns
+---@field castes kessrel.BattleCaste[]|table<string, kessrel.BattleCaste>
+---@field sides kessrel.Side[]|table<string, kessrel.Side>
+---@field tuning table<string, table<string, any>>
+---@field grid kessrel.Grid every unit that fights, as the `neighbours` rule found them
+---@field inner kessrel.Inner
+---@field package token table what its unit table holds while that is this battle's
+---@field package phase "ready"|"busy"|"failed"
+local Battle = { RATE = time.RATE }
 Battle.__index = Battle
-
---- For each unit table, the token of the battle that holds it now.
-local holders = setmetatable(core.lasting("battle tables"), { __mode = "k" })
 
 local NO_MEMORY = "not enough memory"
 
 --- Calls fn, and puts a prefix before any error but a lack of memory, which is nobody's mistake.
 ---@param prefix string
 ---@param fn function
----@return any
+---@return any, any
 local function within(prefix, fn, ...)
-  local ok, result = pcall(fn, ...)
-  if not ok then error(result == NO_MEMORY and result or prefix .. tostring(result), 0) end
-  return result
+  local ok, first, second = pcall(fn, ...)
+  if ok then return first, second end
+  error(first == NO_MEMORY and first or prefix .. save.cause(first), 0)
 end
+
+--- What a rule may not call in the middle of a tick.
+local BETWEEN_TICKS = { step = true, save = true, restore = true }
 
 ---@param battle any
 ---@param method string
 local function checkSelf(battle, method)
+  local problem
   if type(battle) ~= "table" or not rawget(battle, "token") then
-    error(("battle:%s: self must be a battle; call it with a colon"):format(method), 3)
-  elseif holders[battle.units] ~= battle.token then
-    error(("battle:%s: a newer battle has taken this one's unit table; give each its own with "
-      .. "`units = U.new()`"):format(method), 3)
-  elseif battle.failed and method ~= "restore" then
-    error(("battle:%s: a step failed and left half a tick; restore a save"):format(method), 3)
+    problem = "self must be a battle; call it with a colon"
+  elseif battle.units.holder ~= battle.token then
+    problem = "a newer battle has taken this one's unit table; give each its own with "
+      .. "`units = U.new()`"
+  elseif battle.phase == "failed" and method ~= "restore" then
+    problem = "a step failed and left half a tick; restore a save"
+  elseif battle.phase == "busy" and BETWEEN_TICKS[method] then
+    problem = "the battle is in the middle of another call"
   end
+  if problem then error(("battle:%s: %s"):format(method, problem), 3) end
 end
 
---- A battle with nobody on the field, which does not hold its table yet.
+--- A battle that holds its table, and is not laid out yet.
 ---@param units kessrel.Units
----@param checked kessrel.Setup
 ---@return kessrel.Battle
-local function create(units, checked)
-  local battle = { units = units, token = {}, tick = 0, deaths = 0, orders = {}, failed = false }
-  layout.create(battle, checked.castes)
-  neighbours.create(battle)
-  separation.create(battle)
-  damage.create(battle)
-  missiles.create(battle)
+local function claim(units)
+  local battle = { units = units, token = {}, tick = 0, deaths = 0, phase = "ready" }
+  units.holder = battle.token
   return setmetatable(battle, Battle)
 end
 
----@param battle kessrel.Battle
----@param checked kessrel.Setup
----@param text string
-local function configure(battle, checked, text)
-  battle.setup, battle.setupText = checked, text
-  layout.configure(battle, checked)
-  waves.configure(battle)
-end
-
-local OPTIONS = schema.record({
-  scenario = schema.optional(function(value, path)
+local OPTIONS = optional(data.record({
+  scenario = optional(function(value, path)
     if type(value) == "table" or type(value) == "string" then return value end
-    schema.refuse(path, "a name, a path or a table", value)
+    data.refuse(path, "a name, a path or a table", value)
   end, "siege"),
-  seed = schema.optional(setup.SEED, 1),
-  scale = schema.optional(setup.SCALE, 1),
-  units = schema.optional(function(value, path)
+  seed = optional(setup.SEED, 1),
+  scale = optional(setup.SCALE, 1),
+  units = optional(function(value, path)
     if type(value) == "table" and value.castes and value.mem and value.fields then return value end
-    schema.refuse(path, "a unit table", value)
+    data.refuse(path, "a unit table", value)
   end),
-})
+  rules = rulebook.RULES,
+}), {})
 
 ---@class kessrel.BattleOptions
 ---@field scenario? string|table a shipped scenario's name, a file's path, or the data ("siege")
 ---@field seed? integer (1)
 ---@field scale? integer how many times the armies and the field's area (1)
----@field units? kessrel.Units the table to reset and fight on: U, or a new one if scaled
+---@field units? kessrel.Units the table to reset and fight on: U, or a new one if U will not do
+---@field rules? kessrel.BattleRule[] a user's
+
+---@param units kessrel.Units
+---@param checked kessrel.Setup
+---@param book kessrel.Rulebook
+---@return kessrel.Battle
+local function begin(units, checked, book)
+  local battle = claim(units)
+  units.reset()
+  save.build(battle, checked, book)
+  waves.begin(battle)
+  return battle
+end
 
 ---@param options? kessrel.BattleOptions
 ---@return kessrel.Battle
 function Battle.new(options)
-  local given = within("Battle.new: ", OPTIONS, options == nil and {} or options, "options")
-  local units = given.units or given.scale == 1 and U or nil
+  local given = within("Battle.new: ", OPTIONS, options, "options")
+  local book = within("Battle.new: ", rulebook.new, given.rules)
   local path = type(given.scenario) == "string" and scenario.find(given.scenario)
-  local checked = within((path or "scenario") .. ": ", function()
+  local checked, usual = within((path or "scenario") .. ": ", function()
     return setup.check({
       scenario = not path and given.scenario or scenario.read(path --[[@as string]]),
-      seed = given.seed, scale = given.scale,
-      castes = units and units.castes or setup.scaledCastes(given.scale),
-    })
+      seed = given.seed, scale = given.scale, castes = given.units and given.units.castes,
+    }, book)
   end)
 
-  local battle = create(units or U.new({ castes = checked.castes }), checked)
-  configure(battle, checked, save.writeSetup(checked))
-  holders[battle.units] = battle.token
-  battle.units.reset()
-  waves.begin(battle)
-  return battle
+  -- If a rule fails as the battle is made, the table goes back to the battle that held it.
+  local units = given.units or usual and given.scale == 1 and U
+    or U.new({ castes = checked.castes })
+  local holder = units.holder
+  local before = holder and units.snapshot()
+  local ok, result = pcall(begin, units, checked, book)
+  if ok then return result end
+  if before then units.restore(before) end
+  units.holder = holder
+  error(result, 0)
 end
 
 ---@param battle kessrel.Battle
 ---@param times? table<string, number>
 local function runRules(battle, times)
-  for _, rule in ipairs(RULES) do
+  columns.clear(battle.inner.usersScratch)
+  for _, rule in ipairs(battle.inner.book.steps) do
     local start = times and clock.now()
     rule.step(battle)
     if times then
@@ -165,150 +160,144 @@ end
 function Battle:step(times)
   checkSelf(self, "step")
   if times ~= nil and type(times) ~= "table" then
-    schema.refuse("battle:step: times", "a table or nothing (a step is always 1/60 s)", times)
+    data.refuse("battle:step: times", "a table or nothing (a step is always 1/60 s)", times)
   end
+  self.phase = "busy"
   local ok, problem = pcall(runRules, self, times)
-  self.failed = not ok
+  self.phase = ok and "ready" or "failed"
   if not ok then error(problem, 0) end
 end
 
+--- A rule's order, given in the middle of a tick, is for the next one at the earliest.
 ---@param order kessrel.Order
 function Battle:order(order)
   checkSelf(self, "order")
-  local checked = within("battle:order: ", orders.check, order, self, self.field, self.tick)
-  orders.add(self.orders, checked)
+  local now = self.phase == "busy" and self.tick + 1 or self.tick
+  local checked = within("battle:order: ", orders.check, order, self.inner.plan, now)
+  orders.add(self.inner.parts.orders, checked)
 end
 
 --- Sixteen hex digits, over all that can affect a later tick.
 ---@return string
 function Battle:hash()
   checkSelf(self, "hash")
-  return ("%016x"):format(save.hash(self))
+  return save.state(self):hash()
+end
+
+--- The same for each part of its state, by name.
+---@return table<string, string>
+function Battle:hashes()
+  checkSelf(self, "hashes")
+  return save.state(self):hashes()
 end
 
 ---@return string
 function Battle:save()
   checkSelf(self, "save")
-  return save.write(self)
+  return save.state(self):save()
 end
 
---- Changes nothing unless the whole save is good, and there is memory for it.
+---@param text any
+---@return string
+local function upToDate(text)
+  if type(text) ~= "string" then data.refuse("text", "a string", text) end
+  return version1.is(text) and version1.upgrade(text) or text
+end
+
+--- How a save of the same battle differs from now, as game.sim.state lists that.
+---@param text string
+---@param limit? integer
+---@return table[]
+function Battle:diff(text, limit)
+  checkSelf(self, "diff")
+  local function diff() return save.state(self):diff(upToDate(text), limit) end
+  return (within("battle:diff: ", diff))
+end
+
+---@param a kessrel.Caste[]
+---@param b kessrel.Caste[]
+---@return boolean
+local function sameCastes(a, b)
+  for index, row in ipairs(a) do
+    for key, value in pairs(row) do
+      if (b[index] or {})[key] ~= value then return false end
+    end
+  end
+  return #a == #b
+end
+
+--- A save with another setup lays the battle out afresh. If that fails, the old layout comes back.
 ---@param battle kessrel.Battle
----@param sections table<string, string>
----@param checked kessrel.Setup
-local function apply(battle, sections, checked)
-  save.checkSizes(sections, setup.counts(checked.castes))
-  local field, units = layout.field(checked), battle.units
-  local tick, deaths, ended, pending = save.readProgress(sections.progress, battle, field)
-  local staged = battle
-  if not battle.setup then
-    configure(battle, checked, sections.setup)
-  elseif checked ~= battle.setup then
-    staged = create(units, checked)
-    configure(staged, checked, sections.setup)
-    staged.token = battle.token
+---@param text string
+local function restore(battle, text)
+  text = upToDate(text)
+  local head = save.head(text, battle.inner.book.added, battle.inner)
+  if head.same then return save.restore(battle, text, head) end
+  if not sameCastes(head.setup.castes, battle.inner.setup.castes) then
+    error("the save is of a table with other castes, or another scale: use Battle.load", 0)
   end
-
-  local before, outcomeBefore = units.snapshot(), battle.outcome
-  battle.outcome = battle.outcome or false -- a new key may need memory, so it is made now
-  local ok, problem = pcall(units.restore, sections.units)
-  if ok then ok, problem = pcall(staged.world.restore, staged.world, sections.world) end
-  if not ok then
-    battle.outcome = outcomeBefore
-    units.restore(before)
-    error(tostring(problem):match("%((.*)%)$") or problem, 0)
-  end
-
-  for key, value in next, staged do battle[key] = value end
-  buffer.writestring(battle.saved, 0, sections.columns)
-  buffer.fill(battle.scratch, 0, 0)
-  battle.tick, battle.deaths, battle.outcome, battle.orders = tick, deaths, ended, pending
-  battle.failed = false
+  local before, units = {}, battle.units.snapshot()
+  for key, value in next, battle do before[key] = value end
+  local ok, problem = pcall(function()
+    save.build(battle, head.setup, head.book)
+    save.restore(battle, text, head)
+  end)
+  if ok then return end
+  for key in next, battle do battle[key] = before[key] end
+  battle.units.restore(units)
+  error(problem, 0)
 end
-
-local DAMAGED = "the save is damaged: "
 
 --- Goes back, or forward, to a save of any battle on a table with the same castes.
 ---@param text string
 function Battle:restore(text)
   checkSelf(self, "restore")
-  within("battle:restore: ", function()
-    local sections, checked = save.split(text), self.setup
-    if sections.setup ~= self.setupText then
-      checked = within(DAMAGED, save.readSetup, sections.setup)
-      if schema.write(checked.castes) ~= schema.write(self.setup.castes) then
-        error("the save is of a table with other castes, or another scale: use Battle.load", 0)
-      end
-    end
-    within(DAMAGED, apply, self, sections, checked)
-  end)
+  local phase = self.phase
+  self.phase = "busy"
+  local ok, problem = pcall(within, "battle:restore: ", restore, self, text)
+  self.phase = ok and "ready" or phase
+  if not ok then error(problem, 0) end
 end
+
+local LOAD_OPTIONS = optional(data.record({ rules = rulebook.RULES }), {})
 
 --- The saved battle, on a table of its own.
 ---@param text string
+---@param options? {rules: kessrel.BattleRule[]?}
 ---@return kessrel.Battle
-function Battle.load(text)
-  return within("Battle.load: ", function()
-    local sections = save.split(text)
-    local checked = within(DAMAGED, save.readSetup, sections.setup)
-    within(DAMAGED, save.checkSizes, sections, setup.counts(checked.castes))
-    local battle = create(U.new({ castes = checked.castes }), checked)
-    within(DAMAGED, apply, battle, sections, checked)
-    holders[battle.units] = battle.token
+function Battle.load(text, options)
+  return (within("Battle.load: ", function()
+    local rules = LOAD_OPTIONS(options, "options").rules
+    text = upToDate(text)
+    local head = save.head(text, rules)
+    local battle = claim(save.judge(U.new, { castes = head.setup.castes }))
+    save.build(battle, head.setup, head.book)
+    save.restore(battle, text, head)
     return battle
-  end)
+  end))
 end
-
----@class kessrel.Status
----@field wave integer how many waves have fallen due
----@field waves? integer how many there are; nil if they are endless
----@field counts table<string, integer> units on the field by caste, the dying included
 
 ---@return kessrel.Status
 function Battle:status()
   checkSelf(self, "status")
-  local counts, total = {}, not self.scenario.endless and #self.scenario.waves or nil
-  for _, caste in ipairs(self.castes) do
-    counts[caste.name] = self.units.countLive(caste.first, caste.count)
-  end
-  return { wave = waves.due(self), waves = total, counts = counts }
+  return reports.status(self)
 end
 
----@class kessrel.Regiment
----@field id integer what an order calls it
----@field first integer its slots
----@field count integer
----@field alive integer
----@field x number the centre of its men
----@field z number
----@field heading number
----@field morale number from 0 to 1
----@field routing boolean
----@field order "hold"|"move"|"attack"
----@field goalX number where it holds, or moves to
----@field goalZ number
-
---- The regiments on the field, as of their last muster.
+--- The groups of drilled castes that are on the field, as of their last muster.
 ---@return kessrel.Regiment[]
 function Battle:regiments()
   checkSelf(self, "regiments")
-  local group, list = self.group, {}
-  for _, caste in ipairs(self.army.castes) do
-    for g = caste.firstGroup, caste.firstGroup + caste.groups - 1 do
-      if group.alive[g] > 0 then
-        list[#list + 1] = {
-          id = g - self.army.firstGroup, first = group.first[g], count = caste.size,
-          alive = group.alive[g], x = group.x[g], z = group.z[g], heading = group.heading[g],
-          morale = group.morale[g], routing = group.routing[g] == 1,
-          order = orders.NAME[group.order[g]], goalX = group.goalX[g], goalZ = group.goalZ[g],
-        }
-      end
-    end
-  end
-  return list
+  return reports.regiments(self)
 end
 
---- The volleys and the acid in the air, and what burns on the ground.
+--- Every group that is on the field, likewise.
+---@return kessrel.Group[]
+function Battle:groups()
+  checkSelf(self, "groups")
+  return reports.groups(self)
+end
+
+--- What is in the air, and what burns on the ground.
 ---@return kessrel.Missile[]
 function Battle:missiles()
   checkSelf(self, "missiles")

@@ -3,6 +3,7 @@
 
 local K = require("game.shared")
 local core = require("game.sim.core")
+local data = require("game.sim.data")
 local gpu = require("game.sim.gpu")
 local view = require("game.sim.view")
 
@@ -37,87 +38,35 @@ local named = core.lasting("unit tables")
 --- A C function's twin in Lua, which the kernel compiler inlines in its place.
 local twins = setmetatable(core.lasting("kernel twins"), { __mode = "k" })
 
----@param path string
----@param rule string
----@param value any
-local function refuse(path, rule, value)
-  local got = type(value) == "number" and tostring(value) or type(value)
-  error(("%s must be %s, got %s"):format(path, rule, got), 0)
-end
+local MAX_SLOTS, MAX_CASTES = core.units.MAX_SLOTS, core.units.MAX_CASTES
+local SLOTS, SPACINGS = data.integer(1, MAX_SLOTS), data.number(1e-6, 1e6)
 
----@param path string
----@param value any
----@param keys string[]
-local function checkKeys(path, value, keys)
-  if type(value) ~= "table" then refuse(path, "a table", value) end
-  local known = {}
-  for _, key in ipairs(keys) do known[key] = true end
-  for key in pairs(value) do
-    if not known[key] then
-      error(("%s has an unknown key %s: it takes %s"):format(path, tostring(key),
-        table.concat(keys, ", ")), 0)
+local CASTE = data.record({
+  kind = data.integer(1, core.units.MAX_KIND),
+  blocks = data.integer(0, MAX_SLOTS),
+  size = SLOTS,
+  spacing = data.optional(SPACINGS, 1),
+})
+
+local OPTIONS = data.record({
+  name = data.optional(function(name, path)
+    if type(name) == "string" and name ~= "" then return name end
+    data.refuse(path, "a string that is not empty", name)
+  end),
+  castes = data.optional(function(given, path)
+    if type(given) ~= "table" or #given < 1 or #given > MAX_CASTES then
+      data.refuse(path, "a list of 1 to %s castes", given, MAX_CASTES)
     end
-  end
-end
-
----@param path string
----@param value any
----@param min integer
----@param max integer
----@return integer
-local function checkInteger(path, value, min, max)
-  local integer = math.type(value) and math.tointeger(value)
-  if not integer or integer < min or integer > max then
-    refuse(path, ("an integer from %d to %d"):format(min, max), value)
-  end
-  return integer --[[@as integer]]
-end
-
----@param path string
----@param value any
----@return number
-local function checkSpacing(path, value)
-  if not (math.type(value) and value >= 1e-6 and value <= 1e6) then
-    refuse(path, "a number from 1e-6 to 1e6", value)
-  end
-  return value
-end
-
----@param path string
----@param caste any
----@return kessrel.Caste
-local function checkCaste(path, caste)
-  checkKeys(path, caste, { "kind", "blocks", "size", "spacing" })
-  return {
-    kind = checkInteger(path .. ".kind", caste.kind, 1, core.units.MAX_KIND),
-    blocks = checkInteger(path .. ".blocks", caste.blocks, 0, core.units.MAX_SLOTS),
-    size = checkInteger(path .. ".size", caste.size, 1, core.units.MAX_SLOTS),
-    spacing = checkSpacing(path .. ".spacing", caste.spacing == nil and 1 or caste.spacing),
-  }
-end
-
---- The name, and a checked copy of the castes.
----@param options any
----@return string?, kessrel.Caste[]
-local function checkOptions(options)
-  checkKeys("options", options, { "name", "castes" })
-  local name, given = options.name, options.castes
-  if name ~= nil and (type(name) ~= "string" or name == "") then
-    refuse("name", "a string that is not empty", name)
-  end
-  if given == nil then given = K.CASTES end
-  if type(given) ~= "table" or #given < 1 or #given > core.units.MAX_CASTES then
-    refuse("castes", ("a list of 1 to %d castes"):format(core.units.MAX_CASTES), given)
-  end
-  local castes, slots, seen = {}, 0, {}
-  for index = 1, #given do
-    local caste = checkCaste(("castes[%d]"):format(index), given[index])
-    if seen[caste.kind] then error(("castes has kind %d twice"):format(caste.kind), 0) end
-    castes[index], seen[caste.kind], slots = caste, true, slots + caste.blocks * caste.size
-  end
-  checkInteger("the slots of all castes", slots, 1, core.units.MAX_SLOTS)
-  return name, castes
-end
+    local castes, slots, seen = {}, 0, {}
+    for index = 1, #given do
+      local caste = CASTE(given[index], ("%s[%d]"):format(path, index))
+      if seen[caste.kind] then error(("castes has kind %d twice"):format(caste.kind), 0) end
+      castes[index], seen[caste.kind], slots = caste, true, slots + caste.blocks * caste.size
+    end
+    SLOTS(slots, "the slots of all castes")
+    return castes
+  end, K.CASTES),
+})
 
 --- A caste's offset tables: each variant from 0, and `all`.
 ---@param caste kessrel.Caste
@@ -139,9 +88,9 @@ local formations = setmetatable({}, { __mode = "v" })
 ---@param spacing any
 ---@return integer, integer, number
 local function checkFormation(files, ranks, spacing)
-  files = checkInteger("files", files, 1, core.units.MAX_SLOTS)
-  ranks = checkInteger("ranks", ranks, 1, core.units.MAX_SLOTS // files)
-  return files, ranks, checkSpacing("spacing", spacing == nil and SPACING or spacing)
+  files = SLOTS(files, "files")
+  ranks = data.integer(1, MAX_SLOTS // files)(ranks, "ranks")
+  return files, ranks, data.optional(SPACINGS, SPACING)(spacing, "spacing")
 end
 
 --- The same table comes again for as long as anything holds it.
@@ -202,6 +151,7 @@ local function create(name, castes)
   ---@class kessrel.Units
   ---@field mem kessrel.Buffer
   ---@field capacity integer
+  ---@field holder? table a token of the battle that is using it
   ---@field fields kessrel.UnitFields
   ---@field write fun(i: integer, x, y, z, heading, kind: integer, state: integer, stateTime, seed)
   ---@field read fun(i: integer): number, number, number, number, integer, integer, number, number
@@ -286,8 +236,9 @@ end
 ---@return kessrel.Units
 function new(options)
   if type(options) == "table" and rawget(options, "new") then error(NO_METHOD:format("new"), 2) end
-  local ok, name, castes = pcall(checkOptions, options == nil and {} or options)
-  if not ok then error("U.new: " .. tostring(name), 2) end
+  local ok, given = pcall(OPTIONS, options == nil and {} or options, "options")
+  if not ok then error("U.new: " .. tostring(given), 2) end
+  local name, castes = given.name, given.castes
   if not name then return create(nil, castes) end
 
   local layout = ""

@@ -1,151 +1,123 @@
--- Lays a battle out over its unit table: each caste's and side's ranges of slots and groups, the
--- columns, and the field. It has no rules.
+-- Lays a battle out over its unit table: its sides, each caste's slots and groups, and the columns.
+-- It has no rules.
 
+local Sides = require("game.sim.battle.sides")
 local columns = require("game.sim.battle.columns")
+local field = require("game.sim.battle.field")
 local kernel = require("game.sim.kernel")
+local scenario = require("game.sim.battle.scenario")
 local setup = require("game.sim.battle.setup")
-local tuning = require("game.sim.battle.tuning")
-
-local TURNS = tuning.TURNS
+local view = require("game.sim.view")
 
 local layout = {}
 
----@class kessrel.Side
----@field first integer its slots
----@field count integer
----@field firstGroup integer its groups
----@field groups integer
----@field castes kessrel.BattleCaste[]
----@field foe kessrel.Side
----@field grid any its units
----@field groupGrid any its groups' centres
-
 ---@class kessrel.BattleCaste
----@field index integer its row in the caste columns
 ---@field name string
 ---@field kind integer
----@field side kessrel.Side
----@field drilled? true
----@field giant? true
----@field size integer the slots of one group
 ---@field first integer its slots
 ---@field count integer
 ---@field firstGroup integer its groups
 ---@field groups integer
----@field places kessrel.Offsets
+---@field size integer the slots of one block
+---@field drilled boolean
+---@field giant boolean
 ---@field stats table<string, any> its section of the tuning
----@field schedule {tick: integer, army: kessrel.Army}[] its armies in the waves
----@field grid? any a giant's own
+---@field row integer in the caste columns
+---@field sides integer the set of sides that have armies of it
 
-local assignGroups = kernel.new(function(i, unit, group, caste)
-  local g = caste.firstGroup + (i - caste.first) // caste.size
-  unit.group[i] = g
-  if (i - caste.first) % caste.size == 0 then kernel.add(group.first, g, i) end
-end)
-
-local assignBodies = kernel.new(function(i, unit, radius, bulk)
-  unit.radius[i], unit.bulk[i] = radius, bulk
-end)
-
-local function newSide()
-  return { first = 0, count = 0, firstGroup = 0, groups = 0, castes = {} }
+--- Lets a list be indexed by the names of its entries too.
+local function byName(list)
+  local named = {}
+  for _, entry in ipairs(list) do named[entry.name] = entry end
+  return setmetatable(list, { __index = named })
 end
 
----@param battle kessrel.Battle
----@param row kessrel.Caste
----@param firstGroup integer
-local function addCaste(battle, row, firstGroup)
-  local U, name = battle.units, setup.NAMES[row.kind]
-  local rules = tuning.CASTES[name]
-  local side, first, count = battle[rules.side], U.range(row.kind)
-  local caste = {
-    index = #battle.castes, name = name, kind = row.kind, side = side, size = row.size,
-    drilled = rules.drilled, giant = rules.giant,
-    first = first, count = count, firstGroup = firstGroup, groups = row.blocks,
-    places = rules.drilled and U.formation() or U.scatter(row.kind),
+--- Groups are numbered with the drilled castes first, so that a regiment's id is its group's.
+---@param castes kessrel.BattleCaste[]
+---@return integer regiments
+local function numberGroups(castes)
+  local sorted, groups, regiments = table.move(castes, 1, #castes, 1, {}), 0, 0
+  table.sort(sorted, function(a, b)
+    if a.drilled ~= b.drilled then return a.drilled end
+    return a.kind < b.kind
+  end)
+  for _, caste in ipairs(sorted) do
+    caste.firstGroup, groups = groups, groups + caste.groups
+    if caste.drilled then regiments = groups end
+  end
+  return regiments
+end
+
+---@class kessrel.BattlePlan all that a setup decides by itself, with no table and no columns
+---@field field {width: number, depth: number}
+---@field sides kessrel.Side[]
+---@field castes kessrel.BattleCaste[]
+---@field regiments integer
+---@field counts kessrel.Counts
+
+---@param checked kessrel.Setup
+---@return kessrel.BattlePlan
+function layout.plan(checked)
+  local given, castes, first = checked.scenario, {}, 0
+  local names, sides = setup.names(given), byName(Sides.new(given.sides))
+  for place, row in ipairs(checked.castes) do
+    local name = names[row.kind]
+    castes[place] = {
+      name = name, kind = row.kind, row = place - 1, first = first, count = row.blocks * row.size,
+      groups = row.blocks, size = row.size, stats = given.tuning[name], sides = 0,
+      drilled = given.castes[name].drilled, giant = given.castes[name].giant,
+    }
+    first = first + castes[place].count
+  end
+  byName(castes)
+  scenario.eachArmy(given, function(army)
+    castes[army.caste].sides = castes[army.caste].sides | 1 << sides[army.side].number
+  end)
+  local counts = setup.counts(checked.castes)
+  counts.side = #sides + 1
+  return {
+    field = field.whole(checked), sides = sides, castes = castes, regiments = numberGroups(castes),
+    counts = counts,
   }
-  if #side.castes == 0 then side.first, side.firstGroup = first, firstGroup end
-  side.count, side.groups = side.count + count, side.groups + row.blocks
-  table.insert(side.castes, caste)
-  table.insert(battle.castes, caste)
-  battle.named[name] = caste
-  assignGroups:run(first, count, battle.unit, battle.group, caste)
 end
 
---- Gives the battle all that depends on its table alone.
----@param battle kessrel.Battle
----@param castes kessrel.Caste[]
-function layout.create(battle, castes)
-  local views
-  views, battle.saved, battle.scratch = columns.create(setup.counts(castes))
-  battle.unit, battle.group, battle.tally = views.unit, views.group, views.caste
-  for name, field in pairs(battle.units.fields) do battle.unit[name] = field end
-  battle.events = kernel.list("i32", battle.units.capacity)
-
-  battle.army, battle.swarm = newSide(), newSide()
-  battle.army.foe, battle.swarm.foe = battle.swarm, battle.army
-  battle.sides, battle.castes, battle.named = { battle.army, battle.swarm }, {}, {}
-  local groups = 0
-  for _, row in ipairs(castes) do
-    addCaste(battle, row, groups)
-    groups = groups + row.blocks
-  end
-end
-
---- A scaled battle is copies of the scenario's field, side by side in a block as square as can be.
----@param scale integer
----@return integer across, integer deep
-local function tiles(scale)
-  local deep = 1
-  for divisor = 2, scale do
-    if scale % divisor == 0 and divisor * divisor <= scale then deep = divisor end
-  end
-  return scale // deep, deep
-end
-
---- The whole field of a setup, scale included.
----@param checked kessrel.Setup
----@return {width: number, depth: number}
-function layout.field(checked)
-  local one, across, deep = checked.scenario.field, tiles(checked.scale)
-  return { width = one.width * across, depth = one.depth * deep }
-end
-
---- Gives the battle all that depends on its setup.
+--- Gives `battle`, which has its `units`, all that its setup and its rules decide. Nobody is on the
+--- field yet, and the table is not touched.
 ---@param battle kessrel.Battle
 ---@param checked kessrel.Setup
-function layout.configure(battle, checked)
-  local scenario, across = checked.scenario, tiles(checked.scale)
-  battle.scenario, battle.seed, battle.scale = scenario, checked.seed, checked.scale
-  battle.name, battle.tuning, battle.across = scenario.name, scenario.tuning, across
-  battle.field = layout.field(checked)
+---@param book kessrel.Rulebook
+function layout.build(battle, checked, book)
+  local plan, given = layout.plan(checked), checked.scenario
+  local counts = plan.counts
+  battle.scenario, battle.name, battle.tuning = given, given.name, given.tuning
+  battle.seed, battle.scale = checked.seed, checked.scale
+  battle.field, battle.sides, battle.castes = plan.field, plan.sides, plan.castes
+
+  --- What only the built-in rules see. They add what they make, and to `parts` what must be saved.
+  ---@class kessrel.Inner
+  ---@field unit kessrel.Columns
+  ---@field group kessrel.Columns
+  ---@field [string] any
+  local inner = {
+    setup = checked, book = book, plan = plan, parts = {}, fielded = {},
+    events = kernel.list("i32", counts.group), -- for any rule's list of groups
+  }
+  battle.inner = inner
+  columns.create(battle, counts)
+
+  inner.unit.group, inner.group.first = view.new("i32", counts.unit), view.new("i32", counts.group)
+  battle.unit.group = inner.unit.group
   for _, caste in ipairs(battle.castes) do
-    caste.stats = scenario.tuning[caste.name]
-    local radius = caste.stats.radius
-    assignBodies:run(caste.first, caste.count, battle.unit, radius, caste.giant and 0.0 or radius)
+    for block = 0, caste.groups - 1 do
+      local g, first = caste.firstGroup + block, caste.first + block * caste.size
+      inner.group.first[g] = first
+      view.fill(inner.unit.group, g, first, caste.size)
+    end
+    if caste.sides ~= 0 then table.insert(inner.fielded, caste) end
   end
-end
-
---- The middle of a copy of the scenario's field. They count from 0.
----@param battle kessrel.Battle
----@param tile integer
----@return number x, number z
-function layout.tileCentre(battle, tile)
-  local one, whole = battle.scenario.field, battle.field
-  return (tile % battle.across + 0.5) * one.width - whole.width / 2,
-    (tile // battle.across + 0.5) * one.depth - whole.depth / 2
-end
-
---- The groups of a caste whose turn it is to think, and their slots. A turn is a run of slots, not
---- every eighth one, because kernels skip work 64 neighbouring slots at a time.
----@param caste kessrel.BattleCaste
----@param tick integer
----@return integer firstGroup, integer groups, integer first, integer count
-function layout.turn(caste, tick)
-  local turn = tick % TURNS
-  local before = caste.groups * turn // TURNS
-  local groups = caste.groups * (turn + 1) // TURNS - before
-  return caste.firstGroup + before, groups, caste.first + before * caste.size, groups * caste.size
+  for _, rule in ipairs(book.all) do
+    if rule.create then rule.create(battle) end
+  end
 end
 
 return layout

@@ -1,145 +1,186 @@
--- The save format, version 1, which docs/determinism.md describes: a battle's state as text and
--- back. It reads and checks; game.sim.battle decides what to change.
+-- A battle as the parts of a game.sim.state, which saves, hashes and compares them.
+-- docs/determinism.md lists the parts.
 
-local buffer = require("game.sim.buffer")
-local columns = require("game.sim.battle.columns")
-local core = require("game.sim.core")
 local K = require("game.shared")
-local orders = require("game.sim.battle.orders")
-local schema = require("game.sim.battle.schema")
+local State = require("game.sim.state")
+local columns = require("game.sim.battle.columns")
+local data = require("game.sim.data")
+local layout = require("game.sim.battle.layout")
+local orders = require("game.sim.battle.rules.orders")
+local rulebook = require("game.sim.battle.rulebook")
 local setup = require("game.sim.battle.setup")
 
-local MAGIC, VERSION = "KESSREL\x1a", 1
-
---- The magic, the version, the size of each section and the checksum of the sections.
-local SECTIONS = { "setup", "progress", "units", "columns", "world" }
-local HEADER = "<c8I4" .. ("I4"):rep(#SECTIONS) .. "i8"
-local HEADER_SIZE = HEADER:packsize()
-
---- The tick, the deaths and the outcome; then each pending order. A NaN is a number left out.
-local PROGRESS, ORDER = "<i8i8B", "<i8i4Bi4ddd"
-local OUTCOMES = { "victory", "defeat", "draw" }
-local OUTCOME_CODES = { victory = 1, defeat = 2, draw = 3 }
-local NOTHING = string.unpack("<d", "\0\0\0\0\0\0\xF8\x7F")
-local COUNTER = schema.integer(0, 1 << 53)
+local optional = data.optional
 
 local save = {}
 
-local function given(number) return number == number and number or nil end
+local COUNTER = data.integer(0, 1 << 53)
+local PROGRESS = data.record({
+  tick = COUNTER, deaths = COUNTER, winner = optional(data.text(40)),
+  outcome = optional(data.oneOf({ victory = true, defeat = true, draw = true })),
+})
+local RULE_NAMES, TABLE = data.list(data.text(40), 64), data.type("table")
 
+--- A state over a battle's parts, with the columns of only these of its user's rules.
+---@param battle kessrel.Battle
+---@param rules string[]
+---@param packed table the part that holds its setup
+---@return kessrel.GameState
+local function stateOf(battle, rules, packed)
+  local inner, left = battle.inner, {}
+  local parts = { setup = packed, progress = inner.progress, units = battle.units }
+  for _, rule in ipairs(inner.book.added) do left[rule] = true end
+  for _, name in ipairs(rules) do left[inner.book.named[name]] = nil end
+  for name, part in pairs(inner.parts) do parts[name] = part end
+  for _, column in ipairs(inner.saved) do
+    if not left[column.rule] then parts[column.part] = column.view end
+  end
+  return State.new(parts)
+end
+
+--- Lays a battle out, and gives it its state. The setup never changes, so it is packed once, as a
+--- save within the save, and not walked at every hash.
+---@param battle kessrel.Battle
 ---@param checked kessrel.Setup
----@return string
-function save.writeSetup(checked) return "return " .. schema.write(checked) end
+---@param book kessrel.Rulebook
+function save.build(battle, checked, book)
+  layout.build(battle, checked, book)
+  local inner = battle.inner
+  inner.progress, inner.packed = {}, State.new({ setup = checked }):save()
+  inner.state = stateOf(battle, checked.rules, { inner.packed })
+end
 
+--- The battle's state, up to date.
+---@param battle kessrel.Battle
+---@return kessrel.GameState
+function save.state(battle)
+  local progress = battle.inner.progress
+  progress.tick, progress.deaths = battle.tick, battle.deaths
+  progress.outcome, progress.winner = battle.outcome, battle.winner
+  return battle.inner.state
+end
+
+--- A message without the line of ours, and the call, that a module has put before it.
+---@param problem any
+---@return string
+function save.cause(problem)
+  local text = tostring(problem)
+  return text:match("^.-:%d+: s:[a-z]+: (.*)") or text:match(" to 'restore' %((.*)%)$") or text
+end
+
+--- Calls fn, and gives any error but a lack of memory as a fault of the save.
+---@param fn function
+---@return any, any
+function save.judge(fn, ...)
+  local ok, first, second = pcall(fn, ...)
+  if ok then return first, second end
+  if first == "not enough memory" then error(first, 0) end
+  error("the save is damaged, or its rules have changed: " .. save.cause(first), 0)
+end
+
+--- A user's rules in the order that a save had them, and then those that are new to it.
+---@param names string[]
+---@param added kessrel.BattleRule[]
+---@return kessrel.BattleRule[]
+local function arrange(names, added)
+  local named, rules = {}, {}
+  for _, rule in ipairs(added) do named[rule.name] = rule end
+  for index, name in ipairs(names) do
+    if not named[name] then
+      error(('the save needs the rule "%s", which was not given'):format(name), 0)
+    end
+    rules[index], named[name] = named[name], nil
+  end
+  for _, rule in ipairs(added) do rules[#rules + 1] = named[rule.name] end
+  return rules
+end
+
+---@class kessrel.Head what a save says of itself, checked
+---@field setup kessrel.Setup
+---@field book kessrel.Rulebook
+---@field rules string[] the user's rules that it was made with
+---@field same boolean its setup is the battle's own
+
+---@param packed string
+---@param added kessrel.BattleRule[]
+---@return kessrel.Head
+local function unpackSetup(packed, added)
+  local given = {}
+  save.judge(function() State.new({ setup = given }):restore(packed) end)
+  local rules = save.judge(RULE_NAMES, given.rules, "its rules")
+  local book = rulebook.new(arrange(rules, added))
+  save.judge(TABLE, given.castes, "its castes")
+  return { setup = save.judge(setup.check, given, book), book = book, rules = rules, same = false }
+end
+
+---@param progress table
+---@param pending table
+---@param plan kessrel.BattlePlan
+local function checkProgress(progress, pending, plan)
+  local now = PROGRESS(progress, "progress").tick
+  if math.type(progress.tick) ~= "integer" or math.type(progress.deaths) ~= "integer" then
+    error("its counts are not integers", 0)
+  end
+  for tick, due in pairs(pending) do
+    for g, given in pairs(TABLE(due, "its orders")) do
+      local order = orders.check(given, plan, now)
+      if given.tick ~= tick or given.group ~= g or order.group ~= g then
+        error("an order is out of its place", 0)
+      end
+    end
+  end
+end
+
+--- A save must really hold the table that it asks for, before any of that is allocated.
+---@param checked kessrel.Setup
+---@param size integer
+function save.checkSize(checked, size)
+  if size < setup.counts(checked.castes).unit * K.UNIT_STRIDE then
+    error("the save is damaged: it has the wrong size for its castes", 0)
+  end
+end
+
+--- Reads and checks the small parts of a save. It changes nothing.
 ---@param text string
----@return kessrel.Setup
-function save.readSetup(text) return setup.check(core.data.read(text)) end
-
----@param battle kessrel.Battle
----@return string
-local function writeProgress(battle)
-  local parts = { PROGRESS:pack(battle.tick, battle.deaths, OUTCOME_CODES[battle.outcome] or 0) }
-  for index, order in ipairs(orders.list(battle.orders)) do
-    parts[index + 1] = ORDER:pack(order.tick, order.regiment, orders.KIND[order.kind],
-      order.target or -1, order.x or NOTHING, order.z or NOTHING, order.heading or NOTHING)
-  end
-  return table.concat(parts)
+---@param added kessrel.BattleRule[]
+---@param inner? kessrel.Inner of the battle that it is for, which most likely has the same setup
+---@return kessrel.Head
+function save.head(text, added, inner)
+  local packed, progress, pending = {}, {}, {}
+  local small = State.new({ setup = packed, progress = progress, orders = pending })
+  small:restore(text, { partial = true })
+  if type(packed[1]) ~= "string" then error("the save is not of a battle", 0) end
+  local same = inner and packed[1] == inner.packed and next(packed, 1) == nil
+  local head = inner and same and { setup = inner.setup, book = inner.book, same = true }
+    or unpackSetup(packed[1], added)
+  save.checkSize(head.setup, #text)
+  local plan = inner and same and inner.plan or layout.plan(head.setup)
+  save.judge(checkProgress, progress, pending, plan)
+  return head
 end
 
+--- Puts a save into a battle that is laid out for its head, whole or not at all.
+---@param battle kessrel.Battle
 ---@param text string
----@param battle kessrel.Battle
----@param field {width: number, depth: number}
----@return integer tick, integer deaths, string? outcome, kessrel.Orders
-function save.readProgress(text, battle, field)
-  if #text < PROGRESS:packsize() or (#text - PROGRESS:packsize()) % ORDER:packsize() ~= 0 then
-    error("its orders have the wrong size", 0)
+---@param head kessrel.Head
+function save.restore(battle, text, head)
+  local inner, outcome, winner = battle.inner, battle.outcome, battle.winner
+  local state = head.same and inner.state or stateOf(battle, head.rules, {})
+  -- A new key may need memory, which could fail too late. So both are made now.
+  local ok, problem = pcall(function()
+    rawset(battle, "outcome", outcome or false)
+    rawset(battle, "winner", winner or false)
+    state:restore(text)
+  end)
+  if not ok then
+    if battle.outcome == false then battle.outcome = nil end
+    if battle.winner == false then battle.winner = nil end
+    error(problem, 0)
   end
-  local tick, deaths, outcome, start = PROGRESS:unpack(text)
-  tick, deaths = COUNTER(tick, "its tick"), COUNTER(deaths, "its count of deaths")
-  schema.integer(0, #OUTCOMES)(outcome, "its outcome")
-  local pending = {}
-  for at = start, #text, ORDER:packsize() do
-    local due, regiment, kind, target, x, z, heading = ORDER:unpack(text, at)
-    orders.add(pending, orders.check({
-      tick = due, regiment = regiment, kind = orders.NAME[kind],
-      target = target >= 0 and target or nil, x = given(x), z = given(z), heading = given(heading),
-    }, battle, field, tick))
-  end
-  return tick, deaths, OUTCOMES[outcome], pending
-end
-
---- Covers what a save does, without a copy of the table. The columns say which blocks are taken.
----@param battle kessrel.Battle
----@return integer
-function save.hash(battle)
-  local U, free = battle.units, ""
-  for _, caste in ipairs(battle.castes) do free = free .. ("<i4"):pack(U.freeBlocks(caste.kind)) end
-  return core.hash.of(battle.setupText, writeProgress(battle), U.mem, free, battle.saved,
-    battle.world:snapshot())
-end
-
----@param battle kessrel.Battle
----@return string
-function save.write(battle)
-  local head, progress, units = battle.setupText, writeProgress(battle), battle.units.snapshot()
-  local saved, world = buffer.tostring(battle.saved), battle.world:snapshot()
-  local header = HEADER:pack(MAGIC, VERSION, #head, #progress, #units, #saved, #world,
-    core.hash.of(head, progress, units, saved, world))
-  return header .. head .. progress .. units .. saved .. world
-end
-
---- The sections by name, if the text is a whole save of this version.
----@param text any
----@return table<string, string>
-function save.split(text)
-  if type(text) ~= "string" then schema.refuse("text", "a string", text) end
-  if text == "" or text:sub(1, #MAGIC) ~= MAGIC:sub(1, #text) then
-    error("not a Kessrel save: it does not start with the magic", 0)
-  elseif #text < HEADER_SIZE then
-    error(("the save is cut short: it has %d bytes, less than a header"):format(#text), 0)
-  end
-  local header = { HEADER:unpack(text) }
-  local version, checksum, size = header[2], header[#SECTIONS + 3], HEADER_SIZE
-  if version ~= VERSION then
-    error(("the save is %s: its version is %d, and this release reads version %d")
-      :format(version > VERSION and "newer than this release" or "damaged", version, VERSION), 0)
-  end
-  for index = 1, #SECTIONS do size = size + header[index + 2] end
-  if size ~= #text then
-    error(("the save is %s: it has %d bytes, and its header says %d")
-      :format(#text < size and "cut short, or damaged" or "damaged", #text, size), 0)
-  end
-
-  local sections, at = {}, HEADER_SIZE
-  for index, name in ipairs(SECTIONS) do
-    sections[index] = text:sub(at + 1, at + header[index + 2])
-    sections[name], at = sections[index], at + header[index + 2]
-  end
-  if core.hash.of(table.unpack(sections)) ~= checksum then
-    error("the save is damaged: its checksum does not match", 0)
-  end
-  return sections
-end
-
---- A file's text. Only what starts as a save does is read to its end.
----@param path string
----@return string
-function save.readFile(path)
-  local file <close>, problem = io.open(path, "rb")
-  if not file then error(problem, 0) end
-  local start, cause = file:read(#MAGIC)
-  if cause then error(path .. ": " .. cause, 0) end
-  return start == MAGIC and start .. (file:read("a") or "") or start or ""
-end
-
---- A save must really hold the table that it asks for, before any of it is allocated.
----@param sections table<string, string>
----@param counts kessrel.Counts
-function save.checkSizes(sections, counts)
-  local whole = #sections.units >= counts.unit * K.UNIT_STRIDE
-  if not whole or #sections.columns ~= columns.savedBytes(counts) then
-    error("its units or columns have the wrong size for its castes", 0)
-  end
+  local progress = inner.progress
+  battle.tick, battle.deaths = progress.tick, progress.deaths
+  battle.outcome, battle.winner = progress.outcome, progress.winner
+  columns.clear(inner.scratch)
 end
 
 return save

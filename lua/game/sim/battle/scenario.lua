@@ -1,24 +1,28 @@
 -- Finds, reads and checks scenarios. docs/scenarios.md describes the format.
 
-local data = require("game.sim.core").data
-local schema = require("game.sim.battle.schema")
+local data = require("game.sim.data")
+local defaults = require("game.sim.battle.defaults")
+local orders = require("game.sim.battle.rules.orders")
 local tuning = require("game.sim.battle.tuning")
 
-local integer, list, number = schema.integer, schema.list, schema.number
-local oneOf, optional, record = schema.oneOf, schema.optional, schema.record
-local numeral = schema.numeral
+local integer, list, number = data.integer, data.list, data.number
+local oneOf, optional, record = data.oneOf, data.optional, data.record
 
 local MAX_FILE = 1 << 20
 local MAX_FIELD = 10000
 local MAX_TIME = 86400
 local MAX_WAVES, MAX_ARMIES = 1000, 4000
+local MAX_SIDES = 8
 local SHIPPED = "full, siege and skirmish"
 
 local scenario = {}
 
 ---@class kessrel.Army groups of one caste, spread in rows over a rectangle
 ---@field caste string
+---@field side string
 ---@field groups integer
+---@field files? integer
+---@field ranks? integer
 ---@field x number
 ---@field z number
 ---@field width number
@@ -32,6 +36,9 @@ local scenario = {}
 ---@class kessrel.Scenario
 ---@field name string
 ---@field field {width: number, depth: number}
+---@field sides {name: string, allies: string[]}[]
+---@field castes table<string, kessrel.CasteForm>
+---@field missiles table<string, {like: string?}>
 ---@field armies kessrel.Army[]
 ---@field waves {time: number, armies: kessrel.Army[]}[]
 ---@field endless? number
@@ -39,10 +46,17 @@ local scenario = {}
 ---@field tuning table<string, table<string, any>>
 
 local PLACE, LENGTH = optional(number(-MAX_FIELD, MAX_FIELD), 0), optional(number(0, MAX_FIELD), 0)
+local NAME, COUNT = data.text(40), integer(1, tuning.MAX_GROUP)
+
+--- For what is checked once the rest is known.
+local function later(value) return value end
 
 local ARMIES = list(record({
-  caste = oneOf(tuning.CASTES),
+  caste = later,
+  side = later,
   groups = integer(1, 1000000),
+  files = optional(COUNT),
+  ranks = optional(COUNT),
   x = PLACE,
   z = PLACE,
   width = LENGTH,
@@ -50,18 +64,23 @@ local ARMIES = list(record({
   rows = optional(integer(1, 1000000), 1),
   jitter = LENGTH,
   sway = LENGTH,
-  heading = optional(schema.angle),
+  heading = optional(orders.ANGLE),
   order = optional(oneOf({ hold = true, attack = true })),
 }), MAX_ARMIES)
 
+local SIDE = record({ name = NAME, allies = optional(list(NAME, MAX_SIDES), {}) })
+
 local SCENARIO = record({
-  name = optional(schema.text(80), "battle"),
+  name = optional(data.text(80), "battle"),
   field = record({ width = number(10, MAX_FIELD), depth = number(10, MAX_FIELD) }),
+  sides = optional(list(SIDE, MAX_SIDES), defaults.sides),
+  castes = later,
+  missiles = later,
   armies = ARMIES,
   waves = optional(list(record({ time = number(0, MAX_TIME), armies = ARMIES }), MAX_WAVES), {}),
   endless = optional(number(1, MAX_TIME)),
   sally = optional(number(0, MAX_TIME)),
-  tuning = tuning.check,
+  tuning = later,
 })
 
 --- Calls `visit` on each army, those of the waves too, with the path to it.
@@ -76,49 +95,78 @@ function scenario.eachArmy(checked, visit)
   end
 end
 
+--- Gives the place of each side, by name.
+---@param sides {name: string, allies: string[]}[]
+---@return table<string, integer>
+local function checkSides(sides)
+  local places = {}
+  if #sides == 0 then error("sides must have at least one side", 0) end
+  for place, side in ipairs(sides) do
+    if places[side.name] or side.name == "" then
+      data.refuse(("sides[%d].name"):format(place), "a name that no other side has", side.name)
+    end
+    places[side.name] = place
+  end
+  for place, side in ipairs(sides) do
+    list(oneOf(places), MAX_SIDES)(side.allies, ("sides[%d].allies"):format(place))
+  end
+  return places
+end
+
 ---@param path string
 ---@param axis string
 ---@param reach number
 ---@param size number
 local function checkOnField(path, axis, reach, size)
-  if reach > size / 2 then
-    error(("%s must stand on the field, but it reaches %s m from the middle along %s, and the field"
-      .. " ends at %s m"):format(path, numeral(reach), axis, numeral(size / 2)), 0)
-  end
+  if reach <= size / 2 then return end
+  data.refuse(("%s must stand on the field: its reach along %s"):format(path, axis),
+    "at most %s m from the middle", reach, size / 2)
 end
 
---- A checked copy, with every default filled in. Checking that again changes nothing.
----@param given any
----@return kessrel.Scenario
-function scenario.check(given)
-  if type(given) ~= "table" then schema.refuse("what a scenario returns", "a table", given) end
-  local checked = SCENARIO(given, "") --[[@as kessrel.Scenario]]
-  local field, armies, last = checked.field, 0, 0
-
+---@param checked kessrel.Scenario
+local function checkArmies(checked)
+  local sides, armies = checkSides(checked.sides), 0
+  local CASTE, SIDE_NAME = oneOf(checked.castes), oneOf(sides)
   scenario.eachArmy(checked, function(army, path)
+    local caste = checked.castes[CASTE(army.caste, path .. ".caste")]
+    if army.side == nil and sides[caste.side] then army.side = caste.side end
+    SIDE_NAME(army.side, path .. ".side")
+    COUNT((tuning.formation(caste, army)), path .. ".files times its ranks")
     local aside = army.width / 2 + army.jitter + army.sway
-    checkOnField(path, "x", math.abs(army.x) + aside, field.width)
-    checkOnField(path, "z", math.abs(army.z) + army.depth / 2 + army.jitter, field.depth)
+    checkOnField(path, "x", math.abs(army.x) + aside, checked.field.width)
+    checkOnField(path, "z", math.abs(army.z) + army.depth / 2 + army.jitter, checked.field.depth)
     armies = armies + 1
     if armies > MAX_ARMIES then
       error(("%s is past the limit of %d armies in a scenario"):format(path, MAX_ARMIES), 0)
     end
   end)
+end
+
+---@param checked kessrel.Scenario
+local function checkTimes(checked)
+  local last = 0
   for index, wave in ipairs(checked.waves) do
     if wave.time < last then
-      local rule = "at least the time of the wave before, " .. numeral(last)
-      schema.refuse(("waves[%d].time"):format(index), rule, wave.time)
+      local path = ("waves[%d].time"):format(index)
+      data.refuse(path, "at least the time of the wave before, %s", wave.time, last)
     end
     last = wave.time
   end
   if checked.endless and checked.endless < last then
-    schema.refuse("endless", "at least the last wave's time, " .. numeral(last), checked.endless)
+    data.refuse("endless", "at least the last wave's time, %s", checked.endless, last)
   end
-  local morale = checked.tuning.morale
-  if morale.rallyAt < morale.routAt then
-    local rule = "at least routAt, " .. numeral(morale.routAt)
-    schema.refuse("tuning.morale.rallyAt", rule, morale.rallyAt)
-  end
+end
+
+--- A checked copy, with every default filled in. Checking that again changes nothing.
+---@param given any
+---@param book kessrel.Rulebook
+---@return kessrel.Scenario
+function scenario.check(given, book)
+  if type(given) ~= "table" then data.refuse("what a scenario returns", "a table", given) end
+  local checked = SCENARIO(given) --[[@as kessrel.Scenario]]
+  tuning.resolve(checked, book)
+  checkArmies(checked)
+  checkTimes(checked)
   return checked
 end
 

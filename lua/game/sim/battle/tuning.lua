@@ -1,100 +1,203 @@
--- The castes, and every number that a scenario's `tuning` may change: its default and its range.
--- Distances are metres, times seconds and angles radians. docs/scenarios.md says what each means.
+-- Works out a scenario's castes, missiles and tuning. A value comes from the last of these that has
+-- it: the rule that declares it, what the caste or missile is `like`, its own entry, the `tuning`.
 
-local K = require("game.shared")
-local schema = require("game.sim.battle.schema")
+local data = require("game.sim.data")
+local defaults = require("game.sim.battle.defaults")
+local missiles = require("game.sim.battle.rules.missiles")
 
-local number, optional, record = schema.number, schema.optional, schema.record
+local integer, optional, record = data.integer, data.optional, data.record
+
+local NO_MISSILE = "none"
+local MAX_NEW = 60 -- castes, or missiles: a unit table has at most 64 castes
 
 local tuning = {}
 
---- Ticks in a second, and seconds in a tick.
-tuning.RATE = 60
-tuning.DT = 1 / tuning.RATE
+--- Eight variants of a group's places must fit the `place` column.
+tuning.MAX_GROUP = 4096
 
----@param seconds number
----@return integer
-function tuning.ticks(seconds) return math.floor(seconds * tuning.RATE + 0.5) end
+---@class kessrel.CasteForm what a caste is, apart from its stats
+---@field like? string the built-in caste that it comes from
+---@field side? string the side of an army that names none
+---@field drilled boolean it stands in ranks, and has morale
+---@field giant boolean it wades through crowds, and frightens regiments
+---@field size integer the units of a group
+---@field files integer
+---@field spacing number
+---@field blocks? integer
 
---- Groups take turns to think: each counts its units, picks its targets and tests its morale once
---- in this many ticks.
-tuning.TURNS = 8
+local NAME, FLAG, COUNT = data.text(40), data.type("boolean"), integer(1, tuning.MAX_GROUP)
 
---- What a caste is, which no scenario changes. A drilled caste stands in ranks, has morale and
---- takes orders. A giant wades through crowds and frightens regiments.
----@type table<string, {kind: integer, side: "army"|"swarm", drilled: true?, giant: true?}>
-tuning.CASTES = {
-  soldier = { kind = K.UNIT_KIND.SOLDIER, side = "army", drilled = true },
-  skitter = { kind = K.UNIT_KIND.SKITTER, side = "swarm" },
-  brute = { kind = K.UNIT_KIND.BRUTE, side = "swarm" },
-  titan = { kind = K.UNIT_KIND.TITAN, side = "swarm", giant = true },
+local CASTE_FORM = {
+  side = NAME, drilled = FLAG, giant = FLAG, size = COUNT, files = COUNT, ranks = COUNT,
+  spacing = data.number(1e-6, 1e6), blocks = integer(0, 1000000),
 }
+local PLAIN_CASTE = { drilled = false, giant = false, size = 40, files = 20, spacing = 1.0 }
 
-local DEFAULTS = {
-  soldier = {
-    health = 90, armour = 0.3, radius = 0.45, speed = 2.6, turnRate = 6, sight = 7,
-    reach = 1.3, damage = 8, cooldown = 1.4, blast = 0, leash = 8, haltAt = 0.1, missile = "volley",
-  },
-  skitter = {
-    health = 38, armour = 0, radius = 0.35, speed = 4.5, turnRate = 9, sight = 5,
-    reach = 0.5, damage = 6, cooldown = 1.1, blast = 0, leash = 25, haltAt = 1, missile = "none",
-  },
-  brute = {
-    health = 90, armour = 0.25, radius = 0.9, speed = 3.2, turnRate = 3, sight = 6,
-    reach = 0.9, damage = 16, cooldown = 1.8, blast = 0, leash = 25, haltAt = 1, missile = "none",
-  },
-  titan = {
-    health = 450, armour = 0.4, radius = 3, speed = 2.4, turnRate = 1, sight = 12,
-    reach = 2.5, damage = 70, cooldown = 3, blast = 2.5, leash = 15, haltAt = 1, missile = "acid",
-  },
-  volley = {
-    range = 70, minRange = 14, reload = 7, speed = 35, radius = 6, accuracy = 0.005,
-    damage = 14, burnChance = 0.2, burnTime = 3, burnDamage = 2,
-  },
-  acid = {
-    range = 50, minRange = 10, reload = 10, speed = 20, radius = 3.5, accuracy = 1,
-    damage = 15, burnChance = 1, burnTime = 5, burnDamage = 5,
-  },
-  morale = {
-    lossShock = 1.1, dread = 0.015, dreadRange = 20, recovery = 0.04, routAt = 0.25, rallyAt = 0.6,
-    rallyStrength = 0.3, exhaustion = 7,
-  },
-  formation = { marchPace = 0.8, wheelRate = 0.25, holdLeash = 2.5 },
-}
-
---- The kinds of missile, each a section above.
-tuning.MISSILES = { "volley", "acid" }
-
-local missileNames = { none = true }
-for _, name in ipairs(tuning.MISSILES) do missileNames[name] = true end
-
-local SHARE, AMOUNT, SECONDS = number(0, 1), number(0, 1e6), number(0, 3600)
-
---- A key has one range, in whichever section it stands.
-local RANGES = {
-  health = number(0.001, 1e6), armour = SHARE, radius = number(0.05, 20), speed = number(0.01, 100),
-  turnRate = number(0.01, 100), sight = number(0, 50), reach = number(0.05, 50), damage = AMOUNT,
-  cooldown = SECONDS, blast = number(0, 20), leash = number(0, 1000),
-  haltAt = SHARE, missile = schema.oneOf(missileNames),
-
-  range = number(0, 1000), minRange = number(0, 1000), reload = number(0.5, 3600), accuracy = SHARE,
-  burnChance = SHARE, burnTime = number(0, 60), burnDamage = AMOUNT,
-
-  lossShock = number(0, 100), dread = number(0, 100), dreadRange = number(0, 200),
-  recovery = number(0, 100), routAt = SHARE, rallyAt = SHARE, rallyStrength = SHARE,
-  exhaustion = AMOUNT,
-
-  marchPace = number(0.01, 1), wheelRate = number(0.01, 100), holdLeash = number(0, 1000),
-}
-
-local sections = {}
-for section, defaults in pairs(DEFAULTS) do
-  local fields = {}
-  for key, default in pairs(defaults) do fields[key] = optional(RANGES[key], default) end
-  sections[section] = optional(record(fields), {})
+local function overlay(onto, values)
+  for key, value in pairs(values or {}) do onto[key] = value end
+  return onto
 end
 
---- Checks a scenario's `tuning`, and gives it back with every default filled in.
-tuning.check = optional(record(sections), {})
+--- The size and the files of a group, from what its caste has and what its entry or army asks for.
+---@param caste {size: integer, files: integer}
+---@param asked {files: integer?, ranks: integer?}
+---@return integer size, integer files
+function tuning.formation(caste, asked)
+  local size, files, ranks = caste.size, asked.files, asked.ranks
+  if files and ranks then return files * ranks, files end
+  return size, math.min(size, files or ranks and (size + ranks - 1) // ranks or caste.files)
+end
+
+--- The check and the default of each dial. A number becomes a float.
+---@param dials table<string, kessrel.Dial>
+---@return table<string, kessrel.Check>, table<string, any>
+local function readDials(dials)
+  local checks, values = {}, {}
+  for key, dial in pairs(dials) do
+    local range = type(dial) == "table" and dial or { dial }
+    local kind = type(range[1])
+    values[key] = range[1]
+    checks[key] = kind == "string" and NAME or kind == "boolean" and FLAG
+      or data.number(range.min or -math.huge, range.max or math.huge)
+  end
+  return checks, values
+end
+
+---@param checks table<string, kessrel.Check>
+---@param values table<string, any> for the keys that are left out
+---@return kessrel.Check
+local function section(checks, values)
+  local fields = {}
+  for key, check in pairs(checks) do fields[key] = optional(check, values[key]) end
+  return optional(record(fields), {})
+end
+
+--- The built-in entries and the scenario's, each with all that it inherits. Its `like` becomes the
+--- built-in entry at the end of its line.
+---@param path string
+---@param given table<string, table>
+---@param builtIn table<string, table>
+---@param plain table what an entry that is like nothing starts from
+---@param settle? fun(entry: table, own: table, path: string)
+---@return table<string, table>
+local function inherit(path, given, builtIn, plain, settle)
+  local entries, asked, names = {}, {}, overlay(overlay({}, builtIn), given)
+  local function resolve(name)
+    if entries[name] then return entries[name] end
+    local own, likePath = given[name] or {}, ("%s.%s.like"):format(path, name)
+    if asked[name] then error(likePath .. " leads round in a circle", 0) end
+    asked[name] = true
+    local entry = overlay(overlay({}, plain), builtIn[name])
+    if own.like then
+      if builtIn[name] then data.refuse(likePath, "left out of a built-in entry", own.like) end
+      overlay(entry, resolve(data.oneOf(names)(own.like, likePath))).blocks = nil
+    end
+    local root = builtIn[own.like] and own.like or entry.like
+    overlay(entry, own).like = root
+    if settle then settle(entry, own, ("%s.%s"):format(path, name)) end
+    entries[name] = entry
+    return entry
+  end
+  for _, name in ipairs(data.keys(names)) do resolve(name) end
+  return entries
+end
+
+local function settleFormation(caste, own, path)
+  caste.size, caste.files = tuning.formation(caste, own)
+  caste.ranks = nil
+  COUNT(caste.size, path .. ".files times its ranks")
+end
+
+--- Takes the values that have checks out of an entry, and leaves its form.
+local function takeStats(entry, checks)
+  local values = {}
+  for key in pairs(checks) do values[key], entry[key] = entry[key], nil end
+  return values
+end
+
+---@param given any
+---@param path string
+---@param ... table<string, kessrel.Check>
+---@return table<string, table>
+local function checkEntries(given, path, ...)
+  local checks = { like = NAME }
+  for _, more in ipairs({ ... }) do overlay(checks, more) end
+  return optional(data.map(section(checks, {}), MAX_NEW + #defaults.rows), {})(given, path)
+end
+
+--- Every rule's stats for a caste, with the names that its `missile` may have.
+---@param book kessrel.Rulebook
+---@param missileForms table<string, table>
+---@return table<string, kessrel.Check>, table<string, any>
+local function casteStats(book, missileForms)
+  local dials = {}
+  for _, rule in ipairs(book.all) do
+    for _, key in ipairs(data.keys(rule.stats or {})) do
+      if CASTE_FORM[key] or key == "like" then
+        error(('rule "%s" has the stat %s, which is a key of any caste'):format(rule.name, key), 0)
+      end
+      dials[key] = rule.stats[key]
+    end
+  end
+  local checks, values = readDials(dials)
+  checks.missile = data.oneOf(overlay({ [NO_MISSILE] = true }, missileForms))
+  return checks, values
+end
+
+--- The dials of each rule's section. A rule with the name that it replaces shares that section.
+---@param book kessrel.Rulebook
+---@return table<string, table<string, kessrel.Dial>>
+local function ruleDials(book)
+  local dials = {}
+  for _, rule in ipairs(book.all --[[@as kessrel.BuiltInRule[] ]]) do
+    local name = rule.section or rule.name
+    if rule.tuning then dials[name] = overlay(dials[name] or {}, rule.tuning) end
+  end
+  return dials
+end
+
+--- Replaces a scenario's `castes`, `missiles` and `tuning` with checked ones, in which every stat
+--- and every default stands in the tuning.
+---@param scenario table
+---@param book kessrel.Rulebook
+function tuning.resolve(scenario, book)
+  local sections, owners = {}, { [NO_MISSILE] = "the lack of a missile" }
+  local function addSection(name, owner, checks, values)
+    if owners[name] then
+      error(('"%s" is the name of %s and of %s'):format(name, owners[name], owner), 0)
+    end
+    sections[name], owners[name] = section(checks, values), owner
+  end
+  local function addSections(entries, owner, checks)
+    for _, name in ipairs(data.keys(entries)) do
+      addSection(name, owner, checks, takeStats(entries[name], checks))
+    end
+    return entries
+  end
+
+  local checks, plain = readDials(missiles.MISSILE)
+  local given = checkEntries(scenario.missiles, "missiles", checks)
+  scenario.missiles =
+    addSections(inherit("missiles", given, defaults.missiles, plain), "a missile", checks)
+
+  checks, plain = casteStats(book, scenario.missiles)
+  given = checkEntries(scenario.castes, "castes", checks, CASTE_FORM)
+  overlay(plain, PLAIN_CASTE)
+  local castes = inherit("castes", given, defaults.castes, plain, settleFormation)
+  if #data.keys(castes) > MAX_NEW + #defaults.rows then
+    data.refuse("castes", "at most %s new castes", #data.keys(castes) - #defaults.rows, MAX_NEW)
+  end
+  scenario.castes = addSections(castes, "a caste", checks)
+
+  local dials = ruleDials(book)
+  for _, name in ipairs(data.keys(dials)) do
+    addSection(name, "a rule's tuning", readDials(dials[name]))
+  end
+  scenario.tuning = optional(record(sections), {})(scenario.tuning, "tuning")
+  for _, rule in ipairs(book.builtIn) do
+    local check = rule.checkTuning
+    if check then check(scenario.tuning[rule.name], "tuning." .. rule.name) end
+  end
+end
 
 return tuning

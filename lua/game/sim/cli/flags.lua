@@ -10,6 +10,7 @@ local flags = {}
 ---@field name string
 ---@field help string
 ---@field value? string what the help calls its value; a switch has none
+---@field repeats? boolean it may be given again, and its option is a list
 ---@field expects? string
 ---@field read? fun(text: string): any nil if the text will not do
 
@@ -58,8 +59,11 @@ local FLAGS = {
     1, MAX_THREADS),
   { name = "mode", value = "MODE", help = "how kernels run: plain, portable or best (best)",
     expects = "plain, portable or best", read = function(text) return MODES[text] and text end },
+  path({ name = "rules", value = "FILE", help = "add a rule; may be repeated", repeats = true }),
   path({ name = "load", value = "FILE", help = "go on from a save" }),
   path({ name = "save", value = "FILE", help = "write a save at the end" }),
+  path({ name = "record", value = "FILE", help = "write a replay as the battle goes" }),
+  path({ name = "replay", value = "FILE", help = "play a replay, and check its hashes" }),
   path({ name = "screenshot", value = "FILE", help = "write a PNG at the end" }),
   path({ name = "film", value = "FOLDER", help = "write numbered PNGs into a folder that exists" }),
   integer({ name = "every", value = "N", help = "the ticks between the film's frames (2)" },
@@ -75,6 +79,7 @@ local FLAGS = {
 --- Pairs of flags that cannot be given together.
 local CONFLICTS = {
   { "load", "seed" }, { "load", "scale" }, { "no-gpu", "screenshot" }, { "no-gpu", "film" },
+  { "replay", "seed" }, { "replay", "scale" }, { "replay", "load" },
 }
 
 ---@return string
@@ -101,6 +106,7 @@ local function conflict(options)
     end
   end
   if options.load and options.scenario then return "a scenario cannot go with --load" end
+  if options.replay and options.scenario then return "a scenario cannot go with --replay" end
   if options.every and not options.film then return "--every needs --film" end
 end
 
@@ -116,11 +122,13 @@ function flags.parse(words)
     local flag = byName[name or word]
     if flag and flag.read then
       if not text then index, text = index + 1, words[index + 1] end
-      options[flag.name] = text and flag.read(text)
-      if not options[flag.name] then
+      local value = text and flag.read(text)
+      if not value then
         local got = text and ('"%s"'):format(text) or "nothing"
         return nil, ("--%s needs %s, got %s"):format(flag.name, flag.expects, got)
       end
+      options[flag.name] = flag.repeats and (options[flag.name] or {}) or value
+      if flag.repeats then table.insert(options[flag.name], value) end
     elseif flag then
       if text then return nil, ("--%s takes no value"):format(flag.name) end
       options[flag.name] = true

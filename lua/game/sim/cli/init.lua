@@ -1,16 +1,15 @@
 -- The `kessrel` command: turns flags into a battle, runs it, and prints a summary or one line about
 -- what went wrong.
 
-local Battle = require("game.sim.battle")
 local flags = require("game.sim.cli.flags")
+local inputs = require("game.sim.cli.inputs")
 local kernel = require("game.sim.kernel")
 local run = require("game.sim.cli.run")
-local save = require("game.sim.battle.save")
 local summary = require("game.sim.cli.summary")
 
 local VERSION = "0.1.0"
 
---- Exit statuses: something failed on the way; the flags, the scenario or the save will not do.
+--- Exit statuses: something failed on the way; the flags, or a file to read, will not do.
 local FAILED, REFUSED = 1, 2
 
 local cli = {}
@@ -24,16 +23,11 @@ local function complain(status, message)
 end
 
 ---@param options table<string, any>
----@return kessrel.Battle
+---@return kessrel.Start
 local function begin(options)
   kernel.setMode(options.mode or "best")
   kernel.setThreads(options.threads or 1)
-  if not options.load then
-    return Battle.new({ scenario = options.scenario, seed = options.seed, scale = options.scale })
-  end
-  local ok, result = pcall(Battle.load, save.readFile(options.load))
-  if not ok then error(options.load .. ": " .. tostring(result):gsub("^Battle.load: ", ""), 0) end
-  return result
+  return inputs.read(options, VERSION)
 end
 
 --- Runs the command, and gives its exit status.
@@ -44,9 +38,9 @@ function cli.main(words)
   if not options then return complain(REFUSED, problem) end
   local output = options.help and flags.help() or options.version and "kessrel " .. VERSION
   if not output then
-    local begun, battle = pcall(begin, options)
-    if not begun then return complain(REFUSED, battle) end
-    local finished, rows = pcall(run, battle, options)
+    local begun, start = pcall(begin, options)
+    if not begun then return complain(REFUSED, start) end
+    local finished, rows = pcall(run, start, options)
     if not finished then return complain(FAILED, rows) end
     output = options.json and summary.json(rows) or summary.text(rows)
   end

@@ -29,10 +29,14 @@ function outputs.check(options, picture)
     if not ok then error(("cannot %s to %s"):format(verb, problem), 0) end
     claim(what, path)
   end
+  local function protect(what, path) taken[path and file.identify(path) or false] = what end
 
+  protect("the replay", options.replay)
+  for _, path in ipairs(options.rules or {}) do protect("a rule", path) end
   check("--save", options.save, file.canReplace, "save")
-  local loaded = options.load and file.identify(options.load)
-  if loaded then taken[loaded] = "the save" end -- --save may replace it, and nothing else
+  protect("the save", options.load) -- --save may replace it, and nothing else
+  protect("the scenario", options.scenario)
+  check("--record", options.record, file.canOpen, "record")
   check("--film", options.film and outputs.frame(options.film, 1), file.canOpen, "film")
   check("the picture", picture, file.canOpen, "write the picture")
 end

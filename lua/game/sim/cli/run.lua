@@ -7,6 +7,7 @@ local clock = require("game.sim.clock")
 local file = require("game.sim.core").file
 local kernel = require("game.sim.kernel")
 local outputs = require("game.sim.cli.outputs")
+local replay = require("game.sim.cli.replay")
 local signal = require("game.sim.core").signal
 
 local FALLBACK_PICTURE = "kessrel.png"
@@ -14,7 +15,7 @@ local FALLBACK_TICKS = 3600 -- a run that wanted a window stops here, for a pict
 local FILM_PERIOD = 2
 local PROGRESS_PERIOD = 0.5 -- seconds
 
----@class kessrel.Run
+---@class kessrel.Run: kessrel.Commander
 ---@field battle kessrel.Battle
 ---@field options table<string, any>
 ---@field size {width: integer, height: integer}
@@ -24,6 +25,8 @@ local PROGRESS_PERIOD = 0.5 -- seconds
 ---@field peak integer
 ---@field ticks? integer how many steps to take
 ---@field times? table<string, number> seconds by rule
+---@field player? kessrel.Player
+---@field recorder? kessrel.Recorder
 ---@field film? any
 ---@field frames integer
 local Run = {}
@@ -31,18 +34,43 @@ Run.__index = Run
 
 local function viewer() return require("game.sim.viewer") end
 
+---@param order kessrel.Order
+function Run:order(order)
+  self.battle:order(order)
+  if self.recorder then self.recorder:ordered(order) end
+end
+
+---@param text string
+function Run:restore(text)
+  local tick = self.battle.tick
+  self.battle:restore(text)
+  if self.recorder then self.recorder:restored(tick, text) end
+end
+
+--- Who commands in the window of a replay.
+local SPECTATOR = {}
+function SPECTATOR.order() error("a replay takes no orders", 0) end
+function SPECTATOR.restore() error("a replay cannot go to a save", 0) end
+
+--- Lets the replay act. When it has no more, the run has had its ticks.
+function Run:follow()
+  if self.player and not self.player:catchUp(self) then self.ticks = self.steps.count end
+end
+
 --- One tick, with all that goes with it. False if the run has had its ticks, or was told to stop.
 ---@return boolean
 function Run:step()
   if self.steps.count == self.ticks or signal.caught() then return false end
   local battle, start = self.battle, clock.now()
   battle:step(self.times)
-  local stepped = clock.now()
+  self.steps:add(clock.now() - start)
+  if self.recorder then self.recorder:stepped() end
+  self:follow()
   if self.gpu then
+    start = clock.now()
     battle.units.upload()
-    self.uploads:add(clock.now() - stepped)
+    self.uploads:add(clock.now() - start)
   end
-  self.steps:add(stepped - start)
   self.peak = math.max(self.peak, battle.units.countLive())
   if self.film and self.steps.count % (self.options.every or FILM_PERIOD) == 0 then
     self.frames = self.frames + 1
@@ -55,7 +83,7 @@ end
 function Run:headless()
   local battle, shown = self.battle, false
   local due = file.stderrIsTerminal() and clock.now() + PROGRESS_PERIOD or math.huge
-  while not battle.outcome and self:step() do
+  while (self.player or not battle.outcome) and self:step() do
     if clock.now() >= due then
       local part = self.ticks and (" (%d%%)"):format(100 * self.steps.count // self.ticks) or ""
       io.stderr:write(("\rtick %d%s, %d live, %d dead\27[K")
@@ -71,12 +99,17 @@ function Run:play(window)
   local battle, size = self.battle, self.size
   local film <close> = self.options.film and viewer().film(battle, size)
   self.film = film
-  if not window then return self:headless() end
-  viewer().run(battle, {
-    width = size.width, height = size.height, stop = signal.caught,
-    step = function() return self:step() end,
-  })
-  battle.units.upload() -- the player may have gone back to a save since the last step
+  self:follow()
+  if not window then
+    self:headless()
+  else
+    viewer().run(battle, {
+      width = size.width, height = size.height, stop = signal.caught,
+      step = function() return self:step() end, commander = self.player and SPECTATOR or self,
+    })
+  end
+  -- The battle may have gone to a save since the last step.
+  if self.gpu then battle.units.upload() end
 end
 
 ---@param path string
@@ -111,6 +144,7 @@ function Run:summary(picture)
   add("scale", battle.scale)
   add("ticks", battle.tick)
   add("outcome", battle.outcome or "undecided")
+  add("winner", battle.winner)
   add("mode", kernel.mode())
   add("threads", self.options.threads or 1)
   add("slots", U.capacity)
@@ -129,19 +163,33 @@ function Run:summary(picture)
   return rows
 end
 
+---@param player kessrel.Player
+local function introduce(player)
+  if not player.checking then
+    io.stderr:write("kessrel: the replay is from release ", player.release,
+      ", so its hashes are not checked, and the battle may go otherwise\n")
+  end
+  if not player.whole then
+    io.stderr:write("kessrel: the replay was cut short, and plays as far as it goes\n")
+  end
+end
+
 --- Runs the battle as the options say, and gives its summary.
----@param battle kessrel.Battle
+---@param start kessrel.Start
 ---@param options table<string, any>
 ---@return kessrel.Rows
-return function(battle, options)
+return function(start, options)
+  local battle = start.battle
   local run = setmetatable({
     battle = battle, options = options, size = options.size or { width = 1280, height = 720 },
     gpu = not options["no-gpu"], ticks = options.ticks, times = options.profile and {},
     steps = Timings.new(), uploads = Timings.new(), peak = battle.units.countLive(), frames = 0,
+    player = start.player,
   }, Run)
   local picture, window = options.screenshot, run.gpu and not options.headless
   if window and not viewer().hasDisplay() then
-    window, picture, run.ticks = false, picture or FALLBACK_PICTURE, run.ticks or FALLBACK_TICKS
+    window, picture = false, picture or FALLBACK_PICTURE
+    if not run.player then run.ticks = run.ticks or FALLBACK_TICKS end
     io.stderr:write("kessrel: no display, so no window; the picture goes to ", picture, "\n")
   end
 
@@ -150,9 +198,11 @@ return function(battle, options)
     local ok, problem = pcall(battle.units.upload)
     if not ok then error(tostring(problem) .. "; --no-gpu runs the battle without it", 0) end
   end
+  if run.player then introduce(run.player) end
 
   -- Whatever fails from here on, the rest is still tried, and the save first.
   local _ <close> = signal.catch()
+  run.recorder = options.record and replay.record(options.record, battle, start)
   local problems = {}
   local function try(fn, ...)
     local ok, problem = pcall(fn, ...)
@@ -163,6 +213,7 @@ return function(battle, options)
   if options.save and try(run.save, run, options.save) and not played then
     problems[#problems + 1] = ("tick %d is saved in %s"):format(battle.tick, options.save)
   end
+  if run.recorder then try(run.recorder.finish, run.recorder) end
   if picture and played then try(viewer().screenshot, battle, picture, run.size) end
   if #problems > 0 then error(table.concat(problems, "; "), 0) end
   return run:summary(picture)

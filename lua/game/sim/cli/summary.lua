@@ -9,7 +9,7 @@ local summary = {}
 ---@return string
 local function plain(value)
   if math.type(value) ~= "float" then return tostring(value) end
-  return (("%.4f"):format(value):gsub(",", ".")) -- a host may have set a locale
+  return (("%.4f"):format(value):gsub("[^-0-9]+", ".")) -- a host may have set a locale
 end
 
 ---@param text string

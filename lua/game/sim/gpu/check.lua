@@ -1,5 +1,7 @@
--- Checks of what a script passes to the modules that draw. A message names the call, the argument,
--- the rule and what came.
+-- game.sim.data's checks as the modules that draw use them: one call, whose error has the script's
+-- line. A message names the call, the argument, the rule and what came.
+
+local data = require("game.sim.data")
 
 local check = {}
 
@@ -19,20 +21,17 @@ function check.caller()
   end
 end
 
+--- Calls a check, and raises its message again at the script's line.
+local function blamed(fn, ...)
+  local ok, result = pcall(fn, ...)
+  if not ok then error(result, check.caller()) end
+  return result
+end
+
 ---@param path string the call and the argument, such as "gpu.buffer: size"
 ---@param rule string
 ---@param value any
-function check.refuse(path, rule, value)
-  local got = type(value) --[[@as string]]
-  if got == "number" or got == "boolean" then
-    got = value ~= value and "NaN" or tostring(value)
-  elseif got == "string" and #value <= 40 then
-    got = ("%q"):format(value)
-  elseif got == "table" and rawlen(value) > 0 then
-    got = ("a list of %d"):format(rawlen(value))
-  end
-  error(("%s must be %s, got %s"):format(path, rule, got), check.caller())
-end
+function check.refuse(path, rule, value) blamed(data.refuse, path, rule, value) end
 
 ---@param path string
 ---@param value any
@@ -40,11 +39,7 @@ end
 ---@param max integer
 ---@return integer
 function check.integer(path, value, min, max)
-  local integer = math.type(value) and math.tointeger(value)
-  if not integer or integer < min or integer > max then
-    check.refuse(path, ("an integer from %d to %d"):format(min, max), value)
-  end
-  return integer --[[@as integer]]
+  return (blamed(data.integer(min, max), value, path))
 end
 
 ---@param path string
@@ -52,12 +47,7 @@ end
 ---@param min number
 ---@param max number
 ---@return number
-function check.number(path, value, min, max)
-  if not (math.type(value) and value >= min and value <= max) then
-    check.refuse(path, ("a number from %g to %g"):format(min, max), value)
-  end
-  return value + 0.0
-end
+function check.number(path, value, min, max) return (blamed(data.number(min, max), value, path)) end
 
 --- A string that C will read to its end.
 ---@param path string
@@ -94,21 +84,22 @@ function check.numbers(path, value, count, min, max, into)
   return copy
 end
 
+local function anything(value) return value end
+
+---@type table<table, kessrel.Check>
+local records = setmetatable({}, { __mode = "k" })
+
 --- A table with no key but the known ones, so that a misspelt option is not ignored.
 ---@param path string
 ---@param value any
 ---@param known table<string, any>
 function check.keys(path, value, known)
-  if type(value) ~= "table" then check.refuse(path, "a table", value) end
-  for key in pairs(value) do
-    if not known[key] then
-      local names = {}
-      for name in pairs(known) do names[#names + 1] = type(name) == "string" and name or nil end
-      table.sort(names)
-      error(("%s has an unknown key %s: it takes %s")
-        :format(path, tostring(key), table.concat(names, ", ")), check.caller())
-    end
+  if not records[known] then
+    local fields = {}
+    for key in pairs(known) do fields[key] = anything end
+    records[known] = data.record(fields)
   end
+  blamed(records[known], value, path)
 end
 
 return check

@@ -1,9 +1,8 @@
 -- What each key and button does to the window's state. The list of keys on screen is made from the
 -- same table.
 
-local file = require("game.sim.core").file
+local State = require("game.sim.state")
 local orders = require("game.sim.viewer.orders")
-local save = require("game.sim.battle.save")
 
 local QUICK_SAVE = "kessrel-quick.save"
 local CLICK_PIXELS = 6 -- a press that moves less is a click, and it reaches as far round itself
@@ -11,13 +10,14 @@ local CHEST_HEIGHT, LEAST_REACH = 0.8, 1.5
 
 ---@param w kessrel.Window
 local function quickSave(w)
-  assert(file.replace(QUICK_SAVE, w.battle:save()))
+  assert(State.write(QUICK_SAVE, w.battle:save()))
   w:say("saved to " .. QUICK_SAVE)
 end
 
 ---@param w kessrel.Window
 local function quickLoad(w)
-  w.battle:restore(save.readFile(QUICK_SAVE))
+  local file <close> = assert(io.open(QUICK_SAVE, "rb"))
+  w.commander:restore(assert(file:read("a")))
   w.rig.field, w.chosen = w.battle.field, nil
   w:say("loaded " .. QUICK_SAVE)
 end
@@ -37,7 +37,7 @@ end
 ---@param w kessrel.Window
 local function hold(w)
   if not w.chosen then return w:say("click a regiment first") end
-  w.battle:order({ regiment = w.chosen, kind = "hold" })
+  w.commander:order({ group = w.chosen, kind = "hold" })
   w:say(("regiment %d will hold"):format(w.chosen))
 end
 
@@ -110,9 +110,10 @@ end
 local function command(w, event)
   if not w.chosen then return w:say("click a regiment first") end
   local x, z, reach = under(w, event)
-  if x then
-    w:say(("regiment %d will %s"):format(w.chosen, orders.give(w.battle, w.chosen, x, z, reach)))
-  end
+  if not x then return end
+  local order = orders.compose(w.battle, w.chosen, x, z, reach)
+  w.commander:order(order)
+  w:say(("regiment %d will %s"):format(w.chosen, order.kind))
 end
 
 local function isClick(from, to)

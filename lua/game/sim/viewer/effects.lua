@@ -46,13 +46,18 @@ end
 ---@return string[] marks, string[] sprites
 function effects.list(battle, chosen)
   local marks, sprites = {}, {}
-  for _, regiment in ipairs(battle:regiments()) do
-    local spirit = regiment.routing and -1 or regiment.morale
-    add(sprites, BANNER, bearer(battle.units.fields, regiment), 0, 0, regiment.id, spirit)
-    if regiment.id == chosen then addChoice(marks, regiment) end
+  for _, group in ipairs(battle:groups()) do
+    -- A pack needs a banner only where its shape does not tell its side.
+    local caste, side = battle.castes[group.caste], battle.sides[group.side]
+    if caste.drilled or #battle.sides > 2 or caste.sides ~= 1 << side.number then
+      local spirit = group.routing and -1 or group.morale
+      add(sprites, BANNER, bearer(battle.units.fields, group), 0, side.number, group.id, spirit)
+    end
+    if group.id == chosen then addChoice(marks, group) end
   end
   for _, missile in ipairs(battle:missiles()) do
-    local acid, radius, seed = missile.kind == "acid", missile.radius, missile.id % 997
+    local acid = (battle.scenario.missiles[missile.kind].like or missile.kind) == "acid"
+    local radius, seed = missile.radius, missile.id % 997
     if not missile.landed then
       add(sprites, acid and ACID or VOLLEY, missile, radius, 0, seed, missile.count)
     elseif missile.burning then

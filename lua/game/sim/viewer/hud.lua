@@ -6,10 +6,8 @@ local gl = require("game.sim.gpu.native")
 
 -- Bytes in the order red, green, blue, alpha.
 local WHITE, GREY, GOLD, PANEL = 0xfff4f4f4, 0xffc4bcb4, 0xff66d8ff, 0xb81c1410
-local CASTES = {
-  { "soldier", 0xffffb070 }, { "skitter", 0xff4a8cff }, { "brute", 0xfff090d8 },
-  { "titan", 0xff50f0b4 },
-}
+local KIND_COLORS = { 0xffffb070, 0xff4a8cff, 0xfff090d8, 0xff50f0b4 }
+local MAX_CASTES = 12 -- rows
 local LINE, MARGIN, GAP = 12, 5, 10 -- in the font's units
 
 local hud = { LAYOUT = "f32x2 u8x4", STRIDE = 12 }
@@ -63,8 +61,16 @@ function hud.battleRows(battle)
   if status.waves ~= 0 then
     rows[2] = { "wave", status.wave .. (status.waves and " of " .. status.waves or "") }
   end
-  for _, caste in ipairs(CASTES) do
-    rows[#rows + 1] = { caste[1] .. "s", tostring(status.counts[caste[1]] or 0), caste[2] }
+  local shown = 0
+  for _, caste in ipairs(battle.castes) do
+    if caste.groups > 0 and shown < MAX_CASTES then
+      local plural = caste.name:find("[sxy]$") and caste.name or caste.name .. "s"
+      rows[#rows + 1] = { plural, tostring(status.counts[caste.name]), KIND_COLORS[caste.kind] }
+      shown = shown + 1
+    end
+  end
+  if battle.winner and #battle.sides > 2 then
+    rows[#rows + 1] = { "winner", battle.winner, GOLD }
   end
   return rows
 end

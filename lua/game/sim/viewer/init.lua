@@ -9,9 +9,14 @@ local gl = require("game.sim.gpu.native")
 local WIDTH, HEIGHT = 1280, 720
 local STILL_DETAIL = 3 -- nobody is waiting for the next frame
 
+---@class kessrel.Commander what takes the player's orders and loads: a battle is one
+---@field order fun(self: any, order: kessrel.Order)
+---@field restore fun(self: any, text: string)
+
 ---@class kessrel.ViewerOptions
 ---@field width? integer
 ---@field height? integer
+---@field commander? kessrel.Commander the battle, if absent
 ---@field step? fun(): boolean? one tick of a window's battle; false ends the run
 ---@field stop? fun(): boolean? asked once a frame, even while paused; true ends the run
 
@@ -30,7 +35,8 @@ end
 ---@return "closed"|"interrupted"|"done"
 function viewer.run(battle, options)
   options = options or {}
-  local window <close> = Window.open(battle, options.width or WIDTH, options.height or HEIGHT)
+  local window <close> = Window.open(battle, options.width or WIDTH, options.height or HEIGHT,
+    options.commander or battle --[[@as kessrel.Commander]])
   return window:loop(options.step or function() battle:step() end, options.stop)
 end
 

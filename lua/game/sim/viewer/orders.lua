@@ -1,4 +1,5 @@
--- Turns a point on the field into a choice of regiment, or into an order for the chosen one.
+-- Turns a point on the field into a choice of group, or into an order for the chosen one. The
+-- player commands the first side.
 
 local K = require("game.shared")
 
@@ -22,40 +23,43 @@ local function nearest(units, first, count, x, z, reach)
   return found, math.sqrt(least)
 end
 
---- The id of the regiment that has a man within `reach` of the point.
+--- The group, among those that are `wanted`, with the nearest unit within `reach`; and that unit.
+---@param battle kessrel.Battle
+---@param wanted fun(side: kessrel.Side): boolean
+---@return integer? id, integer? slot
+local function nearestGroup(battle, wanted, x, z, reach)
+  local id, found
+  for _, group in ipairs(battle:groups()) do
+    if wanted(battle.sides[group.side]) then
+      local slot, distance = nearest(battle.units, group.first, group.count, x, z, reach)
+      if slot then id, found, reach = group.id, slot, distance end
+    end
+  end
+  return id, found
+end
+
+local function isOurs(side) return side.number == 1 end
+local function isEnemy(side) return side.alliance ~= 1 end
+
+--- The id of the player's group that has a unit within `reach` of the point.
 ---@param battle kessrel.Battle
 ---@param x number
 ---@param z number
 ---@param reach number
 ---@return integer?
-function orders.choose(battle, x, z, reach)
-  local id
-  for _, regiment in ipairs(battle:regiments()) do
-    local slot, distance = nearest(battle.units, regiment.first, regiment.count, x, z, reach)
-    if slot then id, reach = regiment.id, distance end
-  end
-  return id
-end
+function orders.choose(battle, x, z, reach) return (nearestGroup(battle, isOurs, x, z, reach)) end
 
---- Attacks the enemy within `reach` of the point, or with none there moves to it. Says which.
+--- The order to attack the enemy within `reach` of the point, or with none there to move to it.
 ---@param battle kessrel.Battle
----@param regiment integer
+---@param group integer
 ---@param x number on the field
 ---@param z number
 ---@param reach number
----@return "attack"|"move"
-function orders.give(battle, regiment, x, z, reach)
-  local target
-  for _, kind in pairs(K.UNIT_KIND) do
-    if kind ~= K.UNIT_KIND.SOLDIER then
-      local first, count = battle.units.range(kind)
-      local slot, distance = nearest(battle.units, first, count, x, z, reach)
-      if slot then target, reach = slot, distance end
-    end
-  end
-  battle:order(target and { regiment = regiment, kind = "attack", target = target }
-    or { regiment = regiment, kind = "move", x = x, z = z })
-  return target and "attack" or "move"
+---@return kessrel.Order
+function orders.compose(battle, group, x, z, reach)
+  local _, target = nearestGroup(battle, isEnemy, x, z, reach)
+  return target and { group = group, kind = "attack", target = target }
+    or { group = group, kind = "move", x = x, z = z }
 end
 
 return orders

@@ -8,6 +8,7 @@ local effects = require("game.sim.viewer.effects")
 local hud = require("game.sim.viewer.hud")
 local plantWoods = require("game.sim.viewer.woods")
 local program = require("game.sim.gpu.program")
+local shapes = require("game.sim.crowd.shapes")
 
 ---@class kessrel.Scene
 ---@field battle kessrel.Battle
@@ -15,6 +16,18 @@ local program = require("game.sim.gpu.program")
 ---@field parts table<string, any> all that must be closed
 local Scene = {}
 Scene.__index = Scene
+
+--- A new caste is drawn as the built-in one that it is like.
+---@param battle kessrel.Battle
+---@return kessrel.Crowd
+local function dress(battle)
+  local army = crowd.new(battle.units)
+  for _, caste in ipairs(battle.castes) do
+    local model = battle.castes[battle.scenario.castes[caste.name].like or false]
+    if model then army:setMesh(caste.kind, table.unpack(shapes(model.kind))) end
+  end
+  return army
+end
 
 ---@param battle kessrel.Battle
 ---@return kessrel.Scene
@@ -26,7 +39,7 @@ function Scene.new(battle)
       mark = program.embedded({ "mark.vert", "mark.frag" }),
       sprite = program.embedded({ "sprite.vert", "sprite.frag" }),
       hud = program.embedded({ "hud.vert", "plain.frag" }),
-      army = crowd.new(battle.units),
+      army = dress(battle),
       marks = Batch.new(effects.STRIDE),
       sprites = Batch.new(effects.STRIDE),
       text = Batch.new(hud.STRIDE),

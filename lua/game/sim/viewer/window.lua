@@ -14,6 +14,7 @@ local SHORTEST_FRAME, IDLE_FRAME, NOTE_TIME = 1 / 125, 1 / 20, 4 -- seconds
 
 ---@class kessrel.Window
 ---@field battle kessrel.Battle
+---@field commander kessrel.Commander
 ---@field scene kessrel.Scene
 ---@field canvas? kessrel.Canvas
 ---@field software boolean the renderer is no graphics card
@@ -51,7 +52,7 @@ end
 ---@return string
 function Window:status()
   if now() < self.noteEnd then return self.note or "" end
-  for _, regiment in ipairs(self.chosen and self.battle:regiments() or {}) do
+  for _, regiment in ipairs(self.chosen and self.battle:groups() or {}) do
     if regiment.id == self.chosen then
       return ("regiment %d: %d men, morale %.0f%%, %s"):format(regiment.id, regiment.alive,
         100 * regiment.morale, regiment.routing and "routing" or regiment.order)
@@ -134,11 +135,12 @@ end
 ---@param battle kessrel.Battle
 ---@param width integer
 ---@param height integer
+---@param commander kessrel.Commander
 ---@return kessrel.Window
-function Window.open(battle, width, height)
+function Window.open(battle, width, height, commander)
   assert(gl.claimWindow())
   local self = setmetatable({
-    battle = battle, scene = Scene.new(battle), rig = Rig.new(battle),
+    battle = battle, commander = commander, scene = Scene.new(battle), rig = Rig.new(battle),
     pace = Pace.new(Battle.RATE, now), software = gpu.info().renderer:find("llvmpipe") ~= nil,
     width = width, height = height, pointer = { x = 0, y = 0 }, down = {}, help = false,
     times = {}, noteEnd = 0,

@@ -1,20 +1,39 @@
--- Missiles: a regiment's volley, or a titan's acid, is an entity of the battle's world. It flies,
+-- Missiles: what a group looses, such as a volley, is an entity of the battle's world. It flies,
 -- lands and hurts the enemies under it. It may then get the Burning accessory, and go on hurting.
 
 local World = require("game.sim.world")
-local damage = require("game.sim.battle.damage")
+local damage = require("game.sim.battle.rules.damage")
 local kernel = require("game.sim.kernel")
-local layout = require("game.sim.battle.layout")
-local orders = require("game.sim.battle.orders")
+local orders = require("game.sim.battle.rules.orders")
 local simMath = require("game.sim.math")
-local tuning = require("game.sim.battle.tuning")
+local time = require("game.sim.battle.time")
+local waves = require("game.sim.battle.rules.waves")
 
-local RATE, ORDER, sqrt = tuning.RATE, orders.KIND, math.sqrt
-local TURN_TIME = tuning.TURNS * tuning.DT
+local RATE, TURN_TIME, ORDER, sqrt = time.RATE, time.TURN_TIME, orders.KIND, math.sqrt
 local SCORCH_TICKS = 30 -- a fire hurts once in this many
 local ARC = 0.2 -- the height of a flight, as a part of its length
 
-local missiles = {}
+---@class kessrel.MissilesRule: kessrel.BuiltInRule
+local missiles = {
+  name = "missiles",
+  columns = { group = { reload = "f32" } }, -- seconds until it can shoot again
+  stats = { missile = "none" },
+}
+
+--- What each kind of missile has a value of.
+---@type table<string, kessrel.Dial>
+missiles.MISSILE = {
+  range = { 70, min = 0, max = 1000 },
+  minRange = { 0, min = 0, max = 1000 },
+  reload = { 7, min = 0.5, max = 3600 },
+  speed = { 35, min = 0.01, max = 100 },
+  radius = { 3, min = 0.05, max = 20 },
+  accuracy = { 1, min = 0, max = 1 },
+  damage = { 14, min = 0, max = 1e6 },
+  burnChance = { 0, min = 0, max = 1 },
+  burnTime = { 0, min = 0, max = 60 },
+  burnDamage = { 0, min = 0, max = 1e6 },
+}
 
 --- A group shoots when it is loaded, steady, out of the melee and has its enemy within range.
 local aim = kernel.new(function(g, group, missile, shooters)
@@ -61,18 +80,19 @@ local function advance(world, sky)
   end
 end
 
----@param battle kessrel.Battle
 function missiles.create(battle)
-  local capacity = 2 * (battle.army.groups + battle.swarm.groups) + 256
+  local capacity = 2 * battle.inner.plan.counts.group + 256
   local world = World.new({ capacity = capacity })
-  battle.world = world
-  battle.sky = {
+  battle.inner.parts.missiles = world
+  battle.inner.sky = {
+    world = world,
     Shot = world:component("Shot", {
       { "caste", "u8" }, { "shooters", "i32" }, { "ticks", "i32" },
       { "fromX", "f32" }, { "fromZ", "f32" }, { "x", "f32" }, { "z", "f32" },
     }),
     Flight = world:component("Flight", "i32"), -- ticks until it lands
     Burning = world:accessory("Burning", "i32"), -- ticks until it goes out
+    Side = world:component("Side", "u8"), -- that loosed it
     landed = kernel.list("i64", capacity),
     scorching = kernel.list("i64", capacity),
     spent = kernel.list("i64", capacity),
@@ -82,10 +102,19 @@ function missiles.create(battle)
   }
 
   -- A blank shot, so that the kernels are compiled now and not in the middle of the battle.
-  local sky = battle.sky
-  local blank = assert(world:spawn({ [sky.Shot] = {}, [sky.Flight] = 0, [sky.Burning] = 0 }))
+  local sky = battle.inner.sky
+  local blank = assert(world:spawn({ [sky.Shot] = {}, [sky.Flight] = 0, [sky.Burning] = 0,
+    [sky.Side] = 0 }))
   advance(world, sky)
   world:delete(blank)
+end
+
+--- So that the groups of an army do not all shoot at once.
+function missiles.enter(battle, arrival)
+  local missile = battle.tuning[arrival.caste.stats.missile]
+  if not missile then return end
+  local roll = simMath.random(arrival.dice, -1, waves.ROLL.reload)
+  battle.inner.group.reload[arrival.id] = missile.reload * roll
 end
 
 --- Looses group g's missile at where its enemy will be. With the sky full, the shot is lost.
@@ -93,64 +122,65 @@ end
 ---@param caste kessrel.BattleCaste
 ---@param g integer
 local function shoot(battle, caste, g)
-  local group, sky, missile = battle.group, battle.sky, battle.tuning[caste.stats.missile]
+  local group, sky = battle.inner.group, battle.inner.sky
+  local missile = battle.tuning[caste.stats.missile]
   local shot, enemy = sky.shot, group.enemy[g]
   local x, z = group.x[enemy], group.z[enemy]
   local seconds = sqrt((x - group.x[g]) ^ 2 + (z - group.z[g]) ^ 2) / missile.speed
-  shot.caste, shot.shooters = caste.index, group.alive[g]
+  shot.caste, shot.shooters = caste.row, group.alive[g]
   shot.ticks = math.floor(seconds * RATE) + 1
   shot.fromX, shot.x = group.x[g], x + group.velocityX[enemy] * seconds
   shot.fromZ, shot.z = group.z[g], z + group.velocityZ[enemy] * seconds
-  sky.parts[sky.Shot], sky.parts[sky.Flight] = shot, shot.ticks
-  battle.world:spawn(sky.parts)
+  sky.parts[sky.Shot], sky.parts[sky.Flight], sky.parts[sky.Side] = shot, shot.ticks, group.side[g]
+  sky.world:spawn(sky.parts)
 end
 
---- An entity's Shot, the caste that loosed it and that caste's missile.
+--- An entity's Shot, its missile's tuning, the side that loosed it, and its missile's name.
 ---@param battle kessrel.Battle
 ---@param entity integer
----@return table<string, number>, kessrel.BattleCaste, table<string, number>
+---@return table<string, number>, table<string, number>, integer, string
 local function identify(battle, entity)
-  local shot = battle.world:get(entity, battle.sky.Shot, battle.sky.shot)
-  local caste = battle.castes[shot.caste + 1]
-  return shot, caste, battle.tuning[caste.stats.missile]
+  local sky = battle.inner.sky
+  local shot = sky.world:get(entity, sky.Shot, sky.shot)
+  local kind = battle.castes[shot.caste + 1].stats.missile
+  return shot, battle.tuning[kind], sky.world:get(entity, sky.Side), kind
 end
 
 ---@param battle kessrel.Battle
 ---@param entity integer
 local function land(battle, entity)
-  local shot, caste, missile = identify(battle, entity)
-  local foe, chance = caste.side.foe, shot.shooters * missile.accuracy
-  damage.area(battle, foe, shot.x, shot.z, missile.radius, missile.damage, chance, entity)
+  local sky, shot, missile, side = battle.inner.sky, identify(battle, entity)
+  local chance = shot.shooters * missile.accuracy
+  damage.area(battle, side, shot.x, shot.z, missile.radius, missile.damage, chance, entity)
   if simMath.random(battle.seed, entity, -1) < missile.burnChance and missile.burnTime > 0 then
-    battle.world:set(entity, battle.sky.Burning, math.ceil(missile.burnTime * RATE))
+    sky.world:set(entity, sky.Burning, math.ceil(missile.burnTime * RATE))
   else
-    kernel.append(battle.sky.spent, entity)
+    kernel.append(sky.spent, entity)
   end
 end
 
 ---@param battle kessrel.Battle
 ---@param entity integer
 local function scorch(battle, entity)
-  local shot, caste, missile = identify(battle, entity)
+  local shot, missile, side = identify(battle, entity)
   local amount = missile.burnDamage * SCORCH_TICKS / RATE
-  damage.area(battle, caste.side.foe, shot.x, shot.z, missile.radius, amount, 1.0, entity)
+  damage.area(battle, side, shot.x, shot.z, missile.radius, amount, 1.0, entity)
 end
 
----@param battle kessrel.Battle
 function missiles.step(battle)
-  local world, sky, shooters = battle.world, battle.sky, battle.events
-  local landed, scorching, spent = sky.landed, sky.scorching, sky.spent
-  advance(world, sky)
+  local inner, sky = battle.inner, battle.inner.sky
+  local landed, scorching, shooters = sky.landed, sky.scorching, inner.events
+  advance(sky.world, sky)
   for k = 0, #landed - 1 do land(battle, landed[k]) end
   for k = 0, #scorching - 1 do scorch(battle, scorching[k]) end
-  world:deleteMany(spent)
+  sky.world:deleteMany(sky.spent)
 
-  for _, caste in ipairs(battle.castes) do
+  for _, caste in ipairs(inner.fielded) do
     local missile = battle.tuning[caste.stats.missile]
     if missile then
-      local first, groups = layout.turn(caste, battle.tick)
+      local first, groups = time.turn(caste, battle.tick)
       shooters:clear()
-      aim:run(first, groups, battle.group, missile, shooters)
+      aim:run(first, groups, inner.group, missile, shooters)
       for k = 0, #shooters - 1 do shoot(battle, caste, shooters[k]) end
     end
   end
@@ -158,7 +188,7 @@ end
 
 ---@class kessrel.Missile
 ---@field id integer the same for as long as it lasts
----@field kind "volley"|"acid"
+---@field kind string
 ---@field x number
 ---@field y number
 ---@field z number
@@ -173,13 +203,13 @@ end
 ---@param battle kessrel.Battle
 ---@return kessrel.Missile[]
 function missiles.list(battle)
-  local world, sky, list = battle.world, battle.sky, {}
+  local world, sky, list = battle.inner.sky.world, battle.inner.sky, {}
   for entity in world:each(sky.Shot) do
-    local shot, caste, missile = identify(battle, entity)
+    local shot, missile, _, kind = identify(battle, entity)
     local left = world:get(entity, sky.Flight) / shot.ticks
     local dx, dz = shot.x - shot.fromX, shot.z - shot.fromZ
     list[#list + 1] = {
-      id = entity, kind = caste.stats.missile, radius = missile.radius, count = shot.shooters,
+      id = entity, kind = kind, radius = missile.radius, count = shot.shooters,
       x = shot.x - dx * left, z = shot.z - dz * left, heading = simMath.atan(dx, dz),
       y = ARC * sqrt(dx * dx + dz * dz) * 4 * left * (1 - left),
       pitch = simMath.atan(ARC * 4 * (2 * left - 1)),

@@ -1,0 +1,132 @@
+-- Damage: blows and blasts add to a unit's `hurt`, and at the end of the rule its armour takes a
+-- share and its health the rest. So a unit that dies in a tick still lands that tick's blow.
+
+local K = require("game.shared")
+local Sides = require("game.sim.battle.sides")
+local kernel = require("game.sim.kernel")
+local neighbours = require("game.sim.battle.rules.neighbours")
+local simMath = require("game.sim.math")
+local time = require("game.sim.battle.time")
+local view = require("game.sim.view")
+
+local DT, STATE, has, random = time.DT, K.UNIT_STATE, Sides.has, simMath.random
+
+---@class kessrel.DamageRule: kessrel.BuiltInRule
+local damage = {
+  name = "damage",
+  columns = {
+    unit = {
+      health = "f32",
+      hurt = "f32", -- the damage due, before armour
+      cooldown = "f32", -- seconds until it can strike again
+    },
+  },
+  publishes = { unit = { "health", "hurt" } },
+  stats = {
+    health = { 90, min = 0.001, max = 1e6 },
+    armour = { 0, min = 0, max = 1 },
+    reach = { 1, min = 0.05, max = 50 },
+    damage = { 8, min = 0, max = 1e6 },
+    cooldown = { 1.4, min = 0, max = 3600 },
+    blast = { 0, min = 0, max = 20 },
+  },
+}
+
+local function isInReach(i, target, unit, stats)
+  if target < 0 or unit.fighting[target] == 0 then return false end
+  local dx, dz = unit.x[target] - unit.x[i], unit.z[target] - unit.z[i]
+  return dx * dx + dz * dz <= (stats.radius + stats.reach + unit.radius[target]) ^ 2
+end
+
+local strike = kernel.new(function(i, unit, stats, blasters)
+  if unit.fighting[i] == 0 then return end
+  local cooldown = math.max(unit.cooldown[i] - DT, 0.0)
+  if cooldown == 0 and unit.state[i] == STATE.ATTACKING then
+    local target = unit.target[i]
+    if isInReach(i, target, unit, stats) then
+      cooldown, unit.stateTime[i] = stats.cooldown, 0
+      if stats.blast > 0 then
+        kernel.append(blasters, i)
+      else
+        kernel.add(unit.hurt, target, stats.damage)
+      end
+    end
+  end
+  unit.cooldown[i] = cooldown
+end)
+
+local hit = kernel.new(function(k, caught, unit, sides, amount, chance, seed, roll)
+  local slot = caught[k]
+  if has(sides, unit.side[slot]) and random(seed, roll, slot) < chance then
+    kernel.add(unit.hurt, slot, amount)
+  end
+end)
+
+local wound = kernel.new(function(i, unit, stats, deaths)
+  local hurt, health = unit.hurt[i], unit.health[i]
+  if hurt == 0 and (health > 0 or unit.fighting[i] == 0) then return end
+  unit.hurt[i] = 0
+  local state = unit.state[i]
+  if state == STATE.EMPTY or state == STATE.DYING then return end
+  health = health - hurt * (1 - stats.armour)
+  unit.health[i] = health
+  if health <= 0 then
+    unit.state[i], unit.stateTime[i] = STATE.DYING, 0
+    kernel.add(deaths, 0, 1)
+  end
+end)
+
+--- So that the units of a group do not all strike at once.
+local arm = kernel.new(function(i, unit, stats, dice)
+  unit.health[i], unit.cooldown[i] = stats.health, stats.cooldown * random(dice, i, 1)
+end)
+
+function damage.create(battle)
+  local inner, most = battle.inner, 0
+  for _, caste in ipairs(inner.fielded) do most = math.max(most, caste.count) end
+  inner.blasters, inner.deaths = kernel.list("i32", most), view.new("i32", 1)
+  inner.centre = { x = view.new("f32", 1), z = view.new("f32", 1) }
+  -- A hit on no side, so that the kernel is compiled now and not in the middle of the battle.
+  hit:run(0, 1, inner.deaths, inner.unit, 0, 0.0, 0.0, math.maxinteger, math.maxinteger)
+end
+
+function damage.enter(battle, arrival)
+  arm:run(arrival.first, arrival.count, battle.inner.unit, arrival.caste.stats, arrival.dice)
+end
+
+--- Hurts each enemy of `side` within a circle, by this chance. `roll` picks the random numbers.
+---@param battle kessrel.Battle
+---@param side integer
+---@param x number
+---@param z number
+---@param radius number
+---@param amount number
+---@param chance number
+---@param roll integer
+function damage.area(battle, side, x, z, radius, amount, chance, roll)
+  local centre, foes = battle.inner.centre, battle.sides[side].foes
+  centre.x[0], centre.z[0] = x, z
+  local count, _, caught = neighbours.pairs(battle, battle.grid, centre, 0, 1, radius)
+  hit:run(0, count, caught, battle.inner.unit, foes, amount, chance, battle.seed, roll)
+end
+
+function damage.step(battle)
+  local inner = battle.inner
+  local unit, blasters, deaths = inner.unit, inner.blasters, inner.deaths
+  for _, caste in ipairs(inner.fielded) do
+    local stats = caste.stats
+    blasters:clear()
+    strike:run(caste.first, caste.count, unit, stats, blasters)
+    for k = 0, #blasters - 1 do
+      local side, target = unit.side[blasters[k]], unit.target[blasters[k]]
+      damage.area(battle, side, unit.x[target], unit.z[target], stats.blast, stats.damage, 1.0, 0)
+    end
+  end
+  deaths[0] = 0
+  for _, caste in ipairs(inner.fielded) do
+    wound:run(caste.first, caste.count, unit, caste.stats, deaths)
+  end
+  battle.deaths = battle.deaths + deaths[0]
+end
+
+return damage

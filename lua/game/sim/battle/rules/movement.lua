@@ -1,0 +1,205 @@
+-- Movement: a group marches its anchor, and each unit makes for its place around that anchor, or
+-- for its target. Units turn at their caste's rate, and neighbours that overlap push apart.
+
+local K = require("game.shared")
+local kernel = require("game.sim.kernel")
+local orders = require("game.sim.battle.rules.orders")
+local ranks = require("game.sim.battle.rules.ranks")
+local simMath = require("game.sim.math")
+local time = require("game.sim.battle.time")
+
+local abs, min, max, sqrt, PI = math.abs, math.min, math.max, math.sqrt, math.pi
+local atan, offset = simMath.atan, ranks.offset
+local DT, ORDER, STATE = time.DT, orders.KIND, K.UNIT_STATE
+
+local BREAK_OFF = -1.0 -- the leash of a group whose units must not stop to fight
+local SHUFFLE = 1.0 -- metres that a unit will sidestep to its place without turning to it
+local SETTLED = 0.01 -- metres from its place within which it stands still
+local STAND_OFF = 0.6 -- the part of its reach that it keeps between itself and its target
+local IN_FRONT = PI / 3 -- how far round it can strike
+local PACE_SPREAD = 0.2 -- between the slowest and the fastest of a caste, as a part of its speed
+local STIFFNESS = 0.3 -- the part of an overlap that is pushed out in a tick
+local PATIENCE = 0.02 -- the overlap ahead, in metres, at which it stops pressing on
+
+---@type kessrel.BuiltInRule
+local movement = {
+  name = "movement",
+  columns = {
+    group = {
+      anchorX = "f32", anchorZ = "f32", heading = "f32", -- what its places are laid out around
+      velocityX = "f32", velocityZ = "f32",
+    },
+  },
+  scratch = {
+    unit = {
+      toX = "f32", toZ = "f32", -- from it to its target
+      contact = "f32", -- the distance at which the two touch; 0 with no target
+    },
+    group = {
+      sin = "f32", cos = "f32", -- of its heading
+      facing = "f32", -- where its units look while they keep their places
+      leash = "f32", -- how far they may leave them to fight
+    },
+  },
+  stats = {
+    speed = { 2.6, min = 0.01, max = 100 },
+    turnRate = { 6, min = 0.01, max = 100 },
+    leash = { 25, min = 0, max = 1000 },
+    haltAt = { 1, min = 0, max = 1 },
+  },
+  section = "formation",
+  tuning = {
+    marchPace = { 0.8, min = 0.01, max = 1 },
+    wheelRate = { 0.25, min = 0.01, max = 100 },
+    holdLeash = { 2.5, min = 0, max = 1000 },
+  },
+}
+
+local function clamp(value, limit) return max(-limit, min(value, limit)) end
+
+--- The same angle, from -pi to pi. It must be within three half turns of 0.
+local function wrap(angle)
+  if angle > PI then return angle - 2 * PI end
+  if angle < -PI then return angle + 2 * PI end
+  return angle
+end
+
+--- Where a step from (x, z) ends. Groups and units go nowhere but through this.
+local function slide(x, z, dx, dz, field)
+  return clamp(x + dx, field.width / 2), clamp(z + dz, field.depth / 2)
+end
+
+--- The way that group g's orders send it from (x, z), and the leash that they give its units.
+local function course(g, x, z, group, stats, tuning)
+  local order, enemy, front = group.order[g], group.enemy[g], group.goalHeading[g]
+  if group.routing[g] == 1 then return -simMath.sin(front), -simMath.cos(front), BREAK_OFF end
+  if order ~= ORDER.attack then
+    local leash = order == ORDER.move and BREAK_OFF or tuning.holdLeash
+    return group.goalX[g] - x, group.goalZ[g] - z, leash
+  end
+  if enemy < 0 then return 0.0, 0.0, stats.leash end
+  return group.x[enemy] - x, group.z[enemy] - z, stats.leash
+end
+
+local march = kernel.new(function(g, group, stats, tuning, field)
+  if group.alive[g] == 0 then return end
+  local x, z, heading = group.anchorX[g], group.anchorZ[g], group.heading[g]
+  local order, front, routing = group.order[g], group.goalHeading[g], group.routing[g] == 1
+  local dx, dz, leash = course(g, x, z, group, stats, tuning)
+
+  local distance, stride = sqrt(dx * dx + dz * dz), stats.speed * tuning.marchPace * DT
+  local facing = order == ORDER.attack and heading or front
+  if distance <= stride then
+    if order == ORDER.move and not routing then group.order[g] = ORDER.hold end
+  elseif leash >= 0 and group.engaged[g] > stats.haltAt * group.alive[g] then
+    dx, dz = 0.0, 0.0
+  else
+    dx, dz = dx / distance * stride, dz / distance * stride
+    facing = atan(dx, dz)
+  end
+  local newX, newZ = slide(x, z, dx, dz, field)
+  group.anchorX[g], group.velocityX[g] = newX, (newX - x) / DT
+  group.anchorZ[g], group.velocityZ[g] = newZ, (newZ - z) / DT
+
+  -- Only an attack wheels the ranks to where they are going. Otherwise they keep their front.
+  local wanted = (order == ORDER.attack and not routing) and facing or front
+  heading = wrap(heading + clamp(wrap(wanted - heading), tuning.wheelRate * DT))
+  group.heading[g], group.facing[g], group.leash[g] = heading, facing, leash
+  group.sin[g], group.cos[g] = simMath.sin(heading), simMath.cos(heading)
+end)
+
+--- Measures the way to each target before anybody moves. A target is dropped on the first tick that
+--- it is not fighting. No slot is reused before a tick has seen it so, and so a newcomer is never
+--- taken for the unit that had its slot.
+local follow = kernel.new(function(i, unit)
+  local target, contact = unit.target[i], 0.0
+  if target >= 0 then
+    if unit.fighting[i] == 1 and unit.fighting[target] == 1 then
+      unit.toX[i], unit.toZ[i] = unit.x[target] - unit.x[i], unit.z[target] - unit.z[i]
+      contact = unit.radius[i] + unit.radius[target]
+    else
+      unit.target[i] = -1
+    end
+  end
+  unit.contact[i] = contact
+end)
+
+--- Where unit i is going: to its target, if that is in reach or within the leash of its place, or
+--- else to its place. Gives the way there with its length, how much of it the unit wants to go
+--- (negative to back off), whether it is after its target, and whether that is in reach.
+local function choose(i, g, unit, group, places, stats)
+  local dx, dz = offset(places, unit.place[i], group.sin[g], group.cos[g])
+  dx, dz = group.anchorX[g] + dx - unit.x[i], group.anchorZ[g] + dz - unit.z[i]
+  local toX, toZ, contact, leash = unit.toX[i], unit.toZ[i], unit.contact[i], group.leash[g]
+  local hostile = leash >= 0 and contact > 0
+  local inReach = hostile and toX * toX + toZ * toZ <= (contact + stats.reach) ^ 2
+  local chasing = hostile and (toX - dx) ^ 2 + (toZ - dz) ^ 2 <= (contact + leash) ^ 2
+  local fighting = inReach or chasing
+  if fighting then dx, dz = toX, toZ end
+
+  local distance = sqrt(dx * dx + dz * dz)
+  local wanted, gap = distance > SETTLED and distance or 0.0, distance - contact
+  if fighting then wanted = min(gap, 0.0) end -- bodies that overlap back apart
+  if chasing then wanted = max(wanted, gap - stats.reach * STAND_OFF) end
+  return dx, dz, distance, wanted, fighting, inReach
+end
+
+--- Turns unit i toward `facing`, and gives the angle that it had to turn through.
+local function turn(i, unit, stats, facing)
+  local heading = unit.heading[i]
+  local askew = wrap(facing - heading)
+  unit.heading[i] = wrap(heading + clamp(askew, stats.turnRate * DT))
+  return abs(askew)
+end
+
+--- Steps along the unit vector (dx, dz), unless the way is crowded, and gives way to neighbours.
+local function advance(i, unit, stats, field, dx, dz, wanted, pace)
+  local pushX, pushZ, stride = unit.pushX[i], unit.pushZ[i], stats.speed * DT
+  local crowding = max(0.0, -(pushX * dx + pushZ * dz))
+  local step = clamp(wanted, stride * pace * max(0.0, 1 - crowding * (1 / PATIENCE)))
+  unit.x[i], unit.z[i] = slide(unit.x[i], unit.z[i], dx * step + clamp(pushX * STIFFNESS, stride),
+    dz * step + clamp(pushZ * STIFFNESS, stride), field)
+end
+
+--- The state that the others see, and that the next tick's rules go by.
+local function stance(routing, striking, moving)
+  if routing then return STATE.ROUTING end
+  if striking then return STATE.ATTACKING end
+  return moving and STATE.MOVING or STATE.IDLE
+end
+
+local walk = kernel.new(function(i, unit, group, places, stats, field)
+  local state = unit.state[i]
+  if unit.fighting[i] == 0 or state == STATE.EMPTY or state == STATE.DYING then return end
+  local g = unit.group[i]
+  local dx, dz, distance, wanted, fighting, inReach = choose(i, g, unit, group, places, stats)
+
+  -- It faces where it is going, but for a shuffle. The further it has to turn, the slower it goes.
+  local purposeful = fighting or distance > SHUFFLE
+  local askew = turn(i, unit, stats, purposeful and atan(dx, dz) or group.facing[g])
+  local pace = 1 + PACE_SPREAD * (unit.seed[i] - 0.5)
+  if purposeful then pace = pace * max(0.0, 1 - askew * (2 / PI)) end
+
+  local perMetre = 1 / max(distance, SETTLED)
+  advance(i, unit, stats, field, dx * perMetre, dz * perMetre, wanted, pace)
+
+  local new = stance(group.routing[g] == 1, inReach and askew <= IN_FRONT, wanted ~= 0)
+  if new ~= state then unit.state[i], unit.stateTime[i] = new, 0 end
+end)
+
+function movement.enter(battle, arrival)
+  local group, g = battle.inner.group, arrival.id
+  group.anchorX[g], group.anchorZ[g], group.heading[g] = arrival.x, arrival.z, arrival.heading
+end
+
+function movement.step(battle)
+  local inner, field = battle.inner, battle.field
+  local unit, group = inner.unit, inner.group
+  follow:run(0, battle.units.capacity, unit)
+  for _, caste in ipairs(inner.fielded) do
+    march:run(caste.firstGroup, caste.groups, group, caste.stats, battle.tuning.formation, field)
+    walk:run(caste.first, caste.count, unit, group, inner.places[caste], caste.stats, field)
+  end
+end
+
+return movement
