@@ -33,18 +33,22 @@ static unsigned char *put(unsigned char *to, const void *bytes, size_t size) {
   return (unsigned char *)memcpy(to, bytes, size) + size;
 }
 
-uint64_t ks_save_write_head(const ks_entry *entries, int32_t count, unsigned char *to) {
-  header head = {.magic = MAGIC, .version = VERSION};
-  unsigned char *at = to + sizeof head;
+void ks_save_start_head(ks_entry *entries, int32_t count, unsigned char *to) {
+  to += sizeof(header);
+  for (ks_entry *entry = entries; entry < entries + count; entry++) {
+    to = put(to, entry->name, strlen(entry->name) + 1);
+    entry->place = put(to, entry->type, strlen(entry->type) + 1);
+    to = entry->place + 2 * sizeof(uint64_t);
+  }
+}
+
+uint64_t ks_save_finish_head(const ks_entry *entries, int32_t count, unsigned char *to,
+                             size_t size) {
+  header head = {.magic = MAGIC, .version = VERSION, .head_size = (uint32_t)size, .size = size};
   for (const ks_entry *entry = entries; entry < entries + count; entry++) {
-    at = put(at, entry->name, strlen(entry->name) + 1);
-    at = put(at, entry->type, strlen(entry->type) + 1);
-    at = put(at, &entry->size, sizeof entry->size);
-    at = put(at, &entry->hash, sizeof entry->hash);
+    put(put(entry->place, &entry->size, sizeof entry->size), &entry->hash, sizeof entry->hash);
     head.size += entry->size;
   }
-  head.head_size = (uint32_t)(at - to);
-  head.size += head.head_size;
   put(to, &head, sizeof head);
   head.checksum = checksum(to, head.head_size);
   put(to, &head, sizeof head);

@@ -176,6 +176,10 @@ static int64_t move_run(ks_world *world, ks_span ids, int64_t at, const ks_chang
   from->listed = 0;
   int32_t rows[BATCH];
   bool whole = count > 0;
+  int64_t most = whole ? count : ids.count - at < BATCH ? ids.count - at : BATCH;
+  // Rows are zeroed only now, so that they are still in the cache when they are written.
+  ks_store_prepare(&to->store,
+                   most < to->store.capacity - first ? first + most : to->store.capacity);
   if (whole) {
     memcpy(to_entities + first, entities, (size_t)count * sizeof *entities);
     for (int64_t k = 0; k < count; k++) {
@@ -184,7 +188,7 @@ static int64_t move_run(ks_world *world, ks_span ids, int64_t at, const ks_chang
       slot->row = (int32_t)(first + k);
     }
   } else {
-    for (int64_t most = ids.count - at < BATCH ? ids.count - at : BATCH; count < most; count++) {
+    for (; count < most; count++) {
       slot = &slots[ks_entity_slot(id_at(&ids, at + count))];
       if (slot->archetype != from) break;
       rows[count] =

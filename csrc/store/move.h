@@ -30,7 +30,8 @@ void ks_move_one(ks_world *world, ks_slot *slot, ks_archetype *to);
 int64_t ks_move_tally(ks_world *world, ks_span ids, bool distinct);
 
 // Leaves what a change of each entity in turn would. The list was the last to be tallied, and each
-// of its archetypes has the accessory to set, or a `target` with room if its entities move.
+// of its archetypes has the accessory to set, or if its entities move a `target` that has its
+// blocks and the capacity for them.
 void ks_move_many(ks_world *world, ks_span ids, const ks_change *change);
 
 #endif

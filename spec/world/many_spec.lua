@@ -104,6 +104,16 @@ describe("setMany and removeMany", function()
     end
   end)
 
+  it("make no garbage in a steady loop", function()
+    local w = worlds.new(99)
+    w:spawnMany(99)
+    local ids = worlds.byChunk(w)
+    assert.equal(0, helpers.garbage(function()
+      w:setMany(ids, C.Health, 1)
+      w:removeMany(ids, C.Health)
+    end))
+  end)
+
   it("let go of the Lua values that they replace or remove", function()
     local w, weak = worlds.new(4), setmetatable({}, { __mode = "k" })
     local function watched(value)

@@ -87,6 +87,7 @@ static int state_bind(lua_State *L) {
   if (self->head_size > KS_MAX_BYTES) ks_raise(L, "the parts' names can have at most 1 GiB in all");
   self->head = lua_newuserdatauv(L, self->head_size, 0);
   lua_setiuservalue(L, SELF, KS_HEAD);
+  ks_save_start_head(self->entries, self->count, self->head);
   luaL_setmetatable(L, KS_PARTS);
   return 1;
 }

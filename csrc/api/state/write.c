@@ -133,7 +133,7 @@ static bool write_all(lua_State *L, ks_parts *self, bool listing, uint64_t *hash
                   .copies = &self->scratch[KS_COPIES]};
     written = write_bodies(L, self, &out.sink, error);
   } while (grow(L, self));
-  if (written) *hash = ks_save_write_head(self->entries, self->count, self->head);
+  if (written) *hash = ks_save_finish_head(self->entries, self->count, self->head, self->head_size);
   return written;
 }
 

@@ -4,10 +4,28 @@
 
 #define NO_RANGE "it takes a whole list"
 
+// A world keeps the memory of the last list that it copied, under this key of KS_KEPT. A call takes
+// it out while it works, so that a finaliser's call gets other memory.
+static const char SPARE_IDS = 0;
+
 static ks_span push_ids(lua_State *L, int64_t count) {
   if (count > KS_MAX_BYTES / 8)
     ks_arg_fail(L, 2, "list can hold at most %I entities", (lua_Integer)(KS_MAX_BYTES / 8));
-  return (ks_span){lua_newuserdatauv(L, (size_t)count * 8, 0), 8, count, KS_I64};
+  size_t bytes = (size_t)count * 8;
+  ks_push_kept(L, 1, &SPARE_IDS);
+  if (!lua_isuserdata(L, -1) || lua_rawlen(L, -1) < bytes) {
+    lua_pop(L, 1);
+    lua_newuserdatauv(L, bytes + bytes / 4, 0);
+  }
+  lua_pushboolean(L, false);
+  ks_keep(L, 1, &SPARE_IDS);
+  return (ks_span){lua_touserdata(L, -1), 8, count, KS_I64};
+}
+
+// Gives back what push_ids left on top of the stack, if the ids are there. It allocates nothing.
+static void spare_ids(lua_State *L, const ks_span *ids) {
+  if (lua_type(L, -1) == LUA_TUSERDATA && lua_touserdata(L, -1) == ids->data)
+    ks_keep(L, 1, &SPARE_IDS);
 }
 
 static ks_span read_array(lua_State *L) {
@@ -69,6 +87,7 @@ static int world_delete_many(lua_State *L) {
     ks_slot *slot = slot_at(world, &ids, k);
     if (slot) ks_delete_entity(L, world, slot);
   }
+  spare_ids(L, &ids);
   lua_pushinteger(L, before - world->live);
   return 1;
 }
@@ -79,12 +98,6 @@ static ks_set target_of(const ks_archetype *from, const ks_change *change) {
   return components;
 }
 
-// The rows that `to` may have once the listed entities of `from` are in it.
-static int64_t rows_after(const ks_archetype *from, const ks_archetype *to) {
-  int64_t moving = from->listed < from->store.count ? from->listed : from->store.count;
-  return moving + (to ? to->store.count : 0);
-}
-
 // Finds each listed archetype's target, and returns one whose target is too full, or NULL.
 static const ks_archetype *find_targets(lua_State *L, ks_lua_world *self, const ks_change *change) {
   for (ks_archetype *from = self->world.listed; from; from = from->next_listed) {
@@ -92,7 +105,8 @@ static const ks_archetype *find_targets(lua_State *L, ks_lua_world *self, const 
     ks_check_no_walk(L, self, "move an entity to another archetype");
     ks_set components = target_of(from, change);
     from->target = ks_world_archetype(&self->world, &components);
-    if (rows_after(from, from->target) > self->world.capacity) return from;
+    int64_t rows = from->listed < from->store.count ? from->listed : from->store.count;
+    if (rows + (from->target ? from->target->store.count : 0) > self->world.capacity) return from;
   }
   return NULL;
 }
@@ -105,8 +119,7 @@ static void make_room(lua_State *L, ks_lua_world *self, ks_archetype *from,
   ks_archetype *to = ks_make_archetype(L, self, &components);
   for (const ks_shape *lacking; (lacking = ks_move_lacks(from, NULL, to));)
     ks_make_accessory(L, self, to, lacking);
-  int64_t rows = rows_after(from, to);
-  if (rows <= self->world.capacity) ks_make_rows(L, self, to, rows);
+  ks_make_rows(L, self, to, 1);
 }
 
 // Returns with room for the change, or false with nil and a message pushed.
@@ -160,6 +173,7 @@ static int change_many(lua_State *L, ks_lua_world *self, const ks_change *change
   }
   for (ks_archetype *from = world->listed; from; from = from->next_listed)
     ks_rest_if_empty(L, world, from);
+  spare_ids(L, &ids);
   lua_pushboolean(L, true);
   return 1;
 }
