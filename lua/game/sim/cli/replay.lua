@@ -53,7 +53,8 @@ function Recorder:add(word, entry, bytes)
 end
 
 function Recorder:addHashes()
-  local hashes, entry = self.battle:hashes(), { self.battle.tick }
+  local hashes = self.battle:hashes()
+  local entry = { self.battle.tick } ---@type any[]
   for index, part in ipairs(self.parts) do entry[index + 1] = hashes[part] end
   self:add("hashes", entry)
 end

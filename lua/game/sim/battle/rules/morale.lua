@@ -10,7 +10,7 @@ local view = require("game.sim.view")
 
 local min, max, TURN_TIME = math.min, math.max, time.TURN_TIME
 
----@type kessrel.BuiltInRule
+---@class kessrel.MoraleRule: kessrel.BuiltInRule
 local morale = {
   name = "morale",
   columns = { group = { morale = "f32", routing = "u8" } },

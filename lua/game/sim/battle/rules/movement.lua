@@ -21,7 +21,7 @@ local PACE_SPREAD = 0.2 -- between the slowest and the fastest of a caste, as a 
 local STIFFNESS = 0.3 -- the part of an overlap that is pushed out in a tick
 local PATIENCE = 0.02 -- the overlap ahead, in metres, at which it stops pressing on
 
----@type kessrel.BuiltInRule
+---@class kessrel.MovementRule: kessrel.BuiltInRule
 local movement = {
   name = "movement",
   columns = {

@@ -7,7 +7,7 @@ local time = require("game.sim.battle.time")
 
 local STATE, DT = K.UNIT_STATE, time.DT
 
----@type kessrel.BuiltInRule
+---@class kessrel.MusterRule: kessrel.BuiltInRule
 local muster = {
   name = "muster",
   columns = {

@@ -4,7 +4,7 @@
 local Sides = require("game.sim.battle.sides")
 local waves = require("game.sim.battle.rules.waves")
 
----@type kessrel.BuiltInRule
+---@class kessrel.OutcomeRule: kessrel.BuiltInRule
 local outcome = { name = "outcome" }
 
 function outcome.step(battle)

@@ -4,7 +4,7 @@
 local kernel = require("game.sim.kernel")
 local neighbours = require("game.sim.battle.rules.neighbours")
 
----@type kessrel.BuiltInRule
+---@class kessrel.SeparationRule: kessrel.BuiltInRule
 local separation = {
   name = "separation",
   scratch = { unit = { pushX = "f32", pushZ = "f32" } },

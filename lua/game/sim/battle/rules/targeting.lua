@@ -10,7 +10,7 @@ local view = require("game.sim.view")
 local has = Sides.has
 local FOE_CELL = 3
 
----@type kessrel.BuiltInRule
+---@class kessrel.TargetingRule: kessrel.BuiltInRule
 local targeting = {
   name = "targeting",
   columns = { unit = { target = "i32" } }, -- an enemy's slot, or -1
