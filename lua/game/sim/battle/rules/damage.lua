@@ -32,27 +32,26 @@ local damage = {
   },
 }
 
-local function isInReach(i, target, unit, stats)
-  if target < 0 or unit.fighting[target] == 0 then return false end
-  local dx, dz = unit.x[target] - unit.x[i], unit.z[target] - unit.z[i]
-  return dx * dx + dz * dz <= (stats.radius + stats.reach + unit.radius[target]) ^ 2
-end
-
-local strike = kernel.new(function(i, unit, stats, blasters)
-  if unit.fighting[i] == 0 then return end
+local windUp = kernel.new(function(i, unit, ready)
   local cooldown = math.max(unit.cooldown[i] - DT, 0.0)
-  if cooldown == 0 and unit.state[i] == STATE.ATTACKING then
-    local target = unit.target[i]
-    if isInReach(i, target, unit, stats) then
-      cooldown, unit.stateTime[i] = stats.cooldown, 0
-      if stats.blast > 0 then
-        kernel.append(blasters, i)
-      else
-        kernel.add(unit.hurt, target, stats.damage)
-      end
-    end
-  end
   unit.cooldown[i] = cooldown
+  if cooldown == 0 and unit.state[i] == STATE.ATTACKING then kernel.append(ready, i) end
+end)
+
+--- Few are ready in any one tick, so this goes through a list of them.
+local strike = kernel.new(function(k, ready, unit, stats, blasters)
+  local i = ready[k]
+  local target = unit.target[i]
+  if target < 0 or unit.fighting[target] == 0 then return end
+  local dx, dz = unit.x[target] - unit.x[i], unit.z[target] - unit.z[i]
+  if dx * dx + dz * dz > (stats.radius + stats.reach + unit.radius[target]) ^ 2 then return end
+  kernel.set(unit.cooldown, i, stats.cooldown)
+  kernel.set(unit.stateTime, i, 0.0)
+  if stats.blast > 0 then
+    kernel.append(blasters, i)
+  else
+    kernel.add(unit.hurt, target, stats.damage)
+  end
 end)
 
 local hit = kernel.new(function(k, caught, unit, sides, amount, chance, seed, roll)
@@ -84,7 +83,8 @@ end)
 function damage.create(battle)
   local inner, most = battle.inner, 0
   for _, caste in ipairs(inner.fielded) do most = math.max(most, caste.count) end
-  inner.blasters, inner.deaths = kernel.list("i32", most), view.new("i32", 1)
+  inner.ready, inner.blasters = kernel.list("i32", most), kernel.list("i32", most)
+  inner.deaths = view.new("i32", 1)
   inner.centre = { x = view.new("f32", 1), z = view.new("f32", 1) }
   -- A hit on no side, so that the kernel is compiled now and not in the middle of the battle.
   hit:run(0, 1, inner.deaths, inner.unit, 0, 0.0, 0.0, math.maxinteger, math.maxinteger)
@@ -112,11 +112,13 @@ end
 
 function damage.step(battle)
   local inner = battle.inner
-  local unit, blasters, deaths = inner.unit, inner.blasters, inner.deaths
+  local unit, ready, blasters, deaths = inner.unit, inner.ready, inner.blasters, inner.deaths
   for _, caste in ipairs(inner.fielded) do
     local stats = caste.stats
+    ready:clear()
     blasters:clear()
-    strike:run(caste.first, caste.count, unit, stats, blasters)
+    windUp:run(caste.first, caste.count, unit, ready)
+    strike:run(0, #ready, ready, unit, stats, blasters)
     for k = 0, #blasters - 1 do
       local side, target = unit.side[blasters[k]], unit.target[blasters[k]]
       damage.area(battle, side, unit.x[target], unit.z[target], stats.blast, stats.damage, 1.0, 0)
