@@ -72,7 +72,7 @@ end)
 
 describe("Battle's code", function()
   it("requires only its own files and the public modules", function()
-    local _, files = helpers.run("find lua/game/sim/battle lua/game/sim/battle.lua -name '*.lua'")
+    local _, files = helpers.run("LD_PRELOAD= find lua/game/sim/battle* -name '*.lua'")
     local count = 0
     for file in files:gmatch("[^\n]+") do
       local source = helpers.readFile(file):gsub("%-%-[^\n]*", "")
@@ -89,7 +89,8 @@ describe("Battle's code", function()
 
   it("names no caste and no side in a rule", function()
     assert.same({ 1, "", "" }, { helpers.run(
-      "grep -rniE 'soldier|skitter|brute|titan|swarm|UNIT_KIND' lua/game/sim/battle/rules") })
+      "LD_PRELOAD= grep -rniE 'soldier|skitter|brute|titan|swarm|UNIT_KIND' "
+      .. "lua/game/sim/battle/rules") })
   end)
 end)
 

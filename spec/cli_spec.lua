@@ -123,7 +123,7 @@ describe("the command", function()
 
   -- Runs `script` once the command, whose process is $p, has a handler for SIGTERM.
   local function signalled(words, script, prefix)
-    return kessrel(words .. [[ & p=$!
+    return kessrel(words .. [[ & p=$!; unset LD_PRELOAD
       until grep -q '^SigCgt:.*[4-7c-f]...$' /proc/$p/status; do kill -0 $p || exit 9; sleep 0.02
       done; ]] .. script .. "; wait $p", "cd .; " .. (prefix or ""))
   end

@@ -183,6 +183,7 @@ describe("a rule", function()
     ["the stat size, which is a key of any caste"] = { rule("a", { stats = { size = 1 } }) },
     ["tuning.k must be a number from 0 to 1, got 2"] = {
       rule("a", { tuning = { k = { 2, min = 0, max = 1 } } }) },
+    ['"formation" has the name of a built-in section'] = { rule("formation", { tuning = {} }) },
     ['"titan" is the name of a caste and of a rule'] = { rule("titan", { tuning = {} }) },
   }) do
     it("is refused with: " .. message, function() raises(message, duel, rules) end)

@@ -151,6 +151,9 @@ local function ruleDials(book)
   local dials = {}
   for _, rule in ipairs(book.all --[[@as kessrel.BuiltInRule[] ]]) do
     local name = rule.section or rule.name
+    if rule.tuning and dials[name] and not rule.replaces then
+      error(('rule "%s" has the name of a built-in section of the tuning'):format(name), 0)
+    end
     if rule.tuning then dials[name] = overlay(dials[name] or {}, rule.tuning) end
   end
   return dials

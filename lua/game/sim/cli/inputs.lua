@@ -12,7 +12,7 @@ local function readRule(path)
   local file <close>, problem = io.open(path, "rb")
   if not file then error(problem, 0) end
   local start = file:read(2) or ""
-  if start == "\xFF\xFE" or start == "\xFE\xFF" or start:find("\0") then
+  if start == "\xFF\xFE" or start == "\xFE\xFF" or start:find("[\0\27]") then
     error(path .. ": is UTF-16 or binary: save it as UTF-8 text", 0)
   end
   local chunk, refusal = loadfile(path, "t")

@@ -104,6 +104,7 @@ end
 ---@param chance number
 ---@param roll integer
 function damage.area(battle, side, x, z, radius, amount, chance, roll)
+  if not battle.sides[side] then return end -- a unit that a script wrote into the table has none
   local centre, foes = battle.inner.centre, battle.sides[side].foes
   centre.x[0], centre.z[0] = x, z
   local count, _, caught = neighbours.pairs(battle, battle.grid, centre, 0, 1, radius)
