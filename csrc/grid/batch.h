@@ -54,6 +54,7 @@ typedef struct ks_grid_batch {
   int32_t first, count;
 } ks_grid_batch;
 
+// The most cells along the side of an area that is fetched ahead.
 #define FETCHED_SIDE 16
 
 // The cells that each asker of a batch must search. An asker with no columns has no rows either,
@@ -62,6 +63,7 @@ typedef struct ks_grid_windows {
   int32_t row[BATCH], row_end[BATCH], column[BATCH], column_end[BATCH];
   ks_run cold[BATCH / 8 * FETCHED_SIDE]; // cells whose entries are worth fetching ahead
   int32_t fetched, colds;
+  ks_span later; // more that the caller will soon read, to fetch with them
 } ks_grid_windows;
 
 // A NaN for a position or a reach gives no cells. The arrays end with a whole vector, and empty
@@ -69,8 +71,8 @@ typedef struct ks_grid_windows {
 void KS_LANES(ks_grid_find_windows)(ks_grid_windows *windows, const ks_grid *grid, int32_t count,
                                     const double *x, const double *z, const double *reach);
 
-// Starts loading the next cold cells. Other work must come between two calls, because a CPU drops
-// the prefetches that it has no room for.
+// Starts loading the next cold cells, and a little of `later`. Other work must come between two
+// calls, because a CPU drops the prefetches that it has no room for.
 void KS_LANES(ks_grid_fetch_some)(ks_grid_windows *windows, const ks_grid *grid);
 
 // Loads all that are left, and waits for them.

@@ -8,7 +8,7 @@
 _Static_assert(KS_NEAR_LANES <= BATCH, "a sweep takes all the lanes");
 
 typedef struct __attribute__((may_alias)) cursor {
-  _Alignas(64) int32_t hits[KS_NEAR_LANES][LIST]; // entries: the first TRIPS always are
+  _Alignas(64) int32_t hits[KS_NEAR_LANES][LIST]; // the first TRIPS are entries, hits or not
   double x[KS_NEAR_LANES], z[KS_NEAR_LANES], limit[KS_NEAR_LANES], reach[KS_NEAR_LANES];
   // The asker in f32, and the squared distances from there that are surely in or may be.
   float rough_x[KS_NEAR_LANES], rough_z[KS_NEAR_LANES], sure[KS_NEAR_LANES], maybe[KS_NEAR_LANES];

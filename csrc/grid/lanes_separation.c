@@ -210,6 +210,16 @@ static void write_pushes(const askers *a, const float *push, ks_span out, bool a
   }
 }
 
+// Fetches the outputs of a whole batch, and has its sweep fetch the positions of the slots `later`.
+KS_INLINE void fetch_views(askers *a, const ks_grid_query *query, ks_run later) {
+  for (int32_t k = 0; k < BATCH; k += 16)
+    WIDE_EACH(axis, 2) __builtin_prefetch(ks_span_at(&query->out[axis], a->batch.first + k));
+  ks_span x = query->askers->x;
+  x.count = later.to - later.from < BATCH ? later.to - later.from : BATCH;
+  if (x.count > 0) x.data = ks_span_at(&x, later.from);
+  a->sweep.next->later = x;
+}
+
 void KS_LANES(ks_grid_separation)(void *context, int task, int worker) {
   (void)worker;
   const ks_grid_query *query = context;
@@ -223,7 +233,8 @@ void KS_LANES(ks_grid_separation)(void *context, int task, int worker) {
   a->all = next->all = all;
   for (bool more = prepare(a, grid, points, &slots); more;) {
     more = prepare(next, grid, points, &slots);
-    a->sweep.next = more ? &next->sweep.cells : NULL;
+    a->sweep.next = more && next->sweep.cells.colds > 0 ? &next->sweep.cells : NULL;
+    if (a->sweep.next) fetch_views(a, query, slots);
     push_all(a, grid, usual);
     for (int axis = 0; axis < 2; axis++)
       write_pushes(a, a->push[axis], query->out[axis], query->add);

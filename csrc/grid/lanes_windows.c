@@ -96,7 +96,12 @@ KS_INLINE void fetch_next(ks_grid_windows *w, const ks_grid *grid, bool wait) {
 }
 
 void KS_LANES(ks_grid_fetch_some)(ks_grid_windows *w, const ks_grid *grid) {
-  fetch_next(w, grid, false);
+  if (w->fetched < w->colds) fetch_next(w, grid, false);
+  enum { LATER = 6 };
+  if (w->later.count < LATER) return;
+  WIDE_EACH(k, LATER) __builtin_prefetch(ks_span_at(&w->later, k));
+  w->later.count -= LATER;
+  w->later.data = ks_span_at(&w->later, w->later.count ? LATER : 0);
 }
 
 void KS_LANES(ks_grid_fetch_rest)(ks_grid_windows *w, const ks_grid *grid) {
@@ -121,6 +126,6 @@ void KS_LANES(ks_grid_find_windows)(ks_grid_windows *w, const ks_grid *grid, int
   }
   for (int32_t k = count; k % 8; k++)
     w->row[k] = w->row_end[k] = w->column[k] = w->column_end[k] = 0;
-  w->fetched = w->colds = 0;
+  w->later.count = w->fetched = w->colds = 0;
   if (grid->count > CACHED_ENTRIES && !grid->sparse) find_cold(w, grid, count);
 }

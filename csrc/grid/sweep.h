@@ -52,7 +52,7 @@ KS_INLINE void sweep_stop(ks_grid_sweep *s, int32_t step, sweep_group rest) {
 
 // How many of the next `left` steps to take before fetching again.
 KS_INLINE ptrdiff_t sweep_fetch(const ks_grid_sweep *s, const ks_grid *grid, ptrdiff_t left) {
-  if (!s->next || s->next->fetched == s->next->colds || left <= FETCH_EVERY) return left;
+  if (!s->next || left <= FETCH_EVERY) return left;
   KS_LANES(ks_grid_fetch_some)(s->next, grid);
   return FETCH_EVERY;
 }
