@@ -2,8 +2,16 @@
 #include "crowd_vertex.glsl"
 
 out vec4 shade;
+#ifdef TEXTURED
+out vec3 place; // in the texture, and how to use it
+#endif
 
 void main() {
-  shade = vec4(lit(), tint.a);
-  gl_Position = viewProjection * vec4(position + posed(), 1.0);
+  vec3 point, facing;
+  animate(false, point, facing);
+  shade = vec4(lit(facing), tint.a);
+#ifdef TEXTURED
+  place = vec3(uv, color.a);
+#endif
+  gl_Position = viewProjection * vec4(position + placed(point), 1.0);
 }

@@ -6,10 +6,17 @@
 out vec4 shade;
 
 void main() {
+  vec3 point, facing;
+  animate(true, point, facing);
   bool shadow = normal.w > 0.5;
-  vec2 across = normalize(vec2(light.z, -light.x) + 1e-6) * rest.x;
-  vec3 offset = shadow ? flattened(vec3(across.x, rest.y, across.y) * motion.z) : posed();
-  shade = (shadow ? SHADOW : vec4(lit(), 1.0)) * tint.a;
+#ifdef MODEL
+  vec2 upright = vec2(uv.x, uv.y * point.y); // its tip follows the head, so a corpse has little
+#else
+  vec2 upright = rest.xy;
+#endif
+  vec2 across = normalize(vec2(light.z, -light.x) + 1e-6) * upright.x;
+  vec3 offset = shadow ? flattened(vec3(across.x, upright.y, across.y) * stature.x) : placed(point);
+  shade = (shadow ? SHADOW : vec4(lit(facing), 1.0)) * tint.a;
   gl_Position = viewProjection * vec4(position + offset, 1.0);
   if (shadow) gl_Position += clearance(gl_Position);
 }

@@ -4,7 +4,9 @@
 out vec4 shade;
 
 void main() {
+  vec3 point, facing;
+  animate(false, point, facing);
   shade = SHADOW * tint.a;
-  gl_Position = viewProjection * vec4(position + flattened(posed()), 1.0);
+  gl_Position = viewProjection * vec4(position + flattened(placed(point)), 1.0);
   gl_Position += clearance(gl_Position);
 }

@@ -52,13 +52,13 @@ describe("the unit table", function()
     assert.equal(0, U.countLive())
   end)
 
-  it("restarts stateTime with each of K's states, and knows no other", function()
-    for _, state in pairs(STATE) do
+  it("restarts stateTime with each state up to 255, and knows no other", function()
+    for state = 0, 255 do
       spawn(5)
       U.setState(5, state)
       assert.same({ 1, 2, 3, 0.5, KIND.BRUTE, state, 0, 0.75 }, { U.read(5) })
     end
-    for _, state in ipairs({ -1, 6, 1.5, 0 / 0, "1" }) do
+    for _, state in ipairs({ -1, 256, 1.5, 0 / 0, "1" }) do
       refuses("state must be", U.setState, 5, state)
       refuses("state must be", spawn, 5, state)
     end

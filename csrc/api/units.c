@@ -231,5 +231,6 @@ void ks_open_units(lua_State *L) {
   luaL_newlib(L, functions);
   ks_set_integer(L, "MAX_SLOTS", KS_MAX_SLOTS);
   ks_set_integer(L, "MAX_KIND", KS_MAX_KIND);
+  ks_set_integer(L, "MAX_STATE", KS_STATE_LAST);
   ks_set_integer(L, "MAX_CASTES", KS_MAX_CASTES);
 }

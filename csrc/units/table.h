@@ -17,7 +17,7 @@
 typedef struct ks_unit {
   float x, y, z, heading, kind, state, state_time, seed;
 } ks_unit;
-enum { KS_STATE_EMPTY = 0, KS_STATE_LAST = 5 };
+enum { KS_STATE_EMPTY = 0, KS_STATE_LAST = 255 };
 
 typedef struct ks_caste {
   int32_t kind, blocks, size;

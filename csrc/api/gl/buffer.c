@@ -126,12 +126,21 @@ static int gl_is_buffer(lua_State *L) {
   return 1;
 }
 
+// viewType(value) gives the type of a view's elements, or nothing for any other value.
+static int gl_view_type(lua_State *L) {
+  const ks_view *view = luaL_testudata(L, 1, KS_VIEW);
+  if (view) lua_pushstring(L, ks_type_name(view->span.type));
+  return view != NULL;
+}
+
 void ks_open_gl_buffer(lua_State *L) {
   static const luaL_Reg methods[] = {{"upload", buffer_upload}, {"download", buffer_download},
                                      {"clear", buffer_clear},   {"bind", buffer_bind},
                                      {"valid", buffer_valid},   {NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"newBuffer", gl_new_buffer}, {"isBuffer", gl_is_buffer}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"newBuffer", gl_new_buffer},
+                                       {"isBuffer", gl_is_buffer},
+                                       {"viewType", gl_view_type},
+                                       {NULL, NULL}};
   ks_define_gl_type(L, GPU_BUFFER, methods, buffer_close, buffer_index);
   luaL_setfuncs(L, functions, 0);
 }

@@ -6,20 +6,28 @@ require("game.sim.core") -- first, so that another Lua version is told why it fa
 local Passes = require("game.sim.crowd.passes")
 local camera = require("game.sim.crowd.camera")
 local check = require("game.sim.gpu.check")
+local clips = require("game.sim.crowd.clips")
 local gl = require("game.sim.gpu.native")
+local ground = require("game.sim.gpu.ground")
 local mesh = require("game.sim.crowd.mesh")
+local shape = require("game.sim.model.shape")
 local shapes = require("game.sim.crowd.shapes")
 
 -- The least size on screen of a unit that gets its near mesh, and its middle one.
 local NEAR_PIXELS, MIDDLE_PIXELS = 48, 14
 
 local LIGHT = { -0.08, 0.66, -0.75 }
-local OPTIONS = { light = true, shadows = true, detail = true }
+local OPTIONS = { light = true, shadows = true, detail = true, tint = true, scale = true,
+  ground = true }
+local NO_OPTIONS = {}
 
 ---@class kessrel.CrowdOptions
 ---@field light? number[] towards the sun, which is above the horizon
 ---@field shadows? boolean true if absent
 ---@field detail? number above 1, the finer meshes are kept to a greater distance
+---@field tint? kessrel.View a u32 for each slot: 0xRRGGBB multiplies its colours, and 0 is none
+---@field scale? kessrel.View an f32 for each slot, which multiplies its size
+---@field ground? kessrel.Map that the shadows fall on; the camera's if absent
 
 ---@class kessrel.Crowd
 ---@field package passes kessrel.Passes? nil once it is closed
@@ -41,13 +49,27 @@ local function passesOf(self, call)
   return self.passes or error(call .. ": the crowd is closed", check.caller())
 end
 
+---@param path string
+---@param value any
+---@param element string
+---@param capacity integer
+---@return kessrel.View?
+local function checkColumn(path, value, element, capacity)
+  local found = gl.viewType(value)
+  if value == nil or found == element and #value >= capacity then return value end
+  local rule = ("a view of %s with an element for each of the %d slots"):format(element, capacity)
+  if not found then check.refuse(path, rule, value) end
+  error(("%s must be %s, got %d of %s"):format(path, rule, #value, found), check.caller())
+end
+
 ---@param options any
----@return number[] light, number detail, boolean shadows
-local function checkOptions(options)
+---@param view kessrel.CrowdView takes what they come to
+---@param capacity integer
+local function checkOptions(options, view, capacity)
   check.keys("crowd:draw: options", options, OPTIONS)
   local light, detail, shadows = options.light, options.detail, options.shadows
-  light = camera.direction(light == nil and LIGHT
-    or check.numbers("crowd:draw: light", light, 3, -1e9, 1e9))
+  light = camera.direction(
+    check.numbers("crowd:draw: light", light == nil and LIGHT or light, 3, -1e9, 1e9, view.light))
   if not light or light[2] < 0.1 then
     error("crowd:draw: light must point at least 6 degrees above the horizon", check.caller())
   end
@@ -55,29 +77,32 @@ local function checkOptions(options)
   if shadows ~= nil and type(shadows) ~= "boolean" then
     check.refuse("crowd:draw: shadows", "a boolean", shadows)
   end
-  return light, detail, shadows ~= false
+  view.levelPixels[1], view.levelPixels[2] = NEAR_PIXELS / detail, MIDDLE_PIXELS / detail
+  view.shadows = shadows ~= false
+  view.shadowLength = view.shadows and math.sqrt(math.abs(1 - light[2] ^ 2)) / light[2] or 0
+  view.tint = checkColumn("crowd:draw: tint", options.tint, "u32", capacity)
+  view.scale = checkColumn("crowd:draw: scale", options.scale, "f32", capacity)
 end
 
 --- Draws what was last uploaded into the bound framebuffer, which should have a depth buffer.
----@param given kessrel.Camera
+---@param given kessrel.Camera|kessrel.OrbitCamera
 ---@param options? kessrel.CrowdOptions
 function Crowd:draw(given, options)
   local passes = passesOf(self, "crowd:draw")
-  local light, detail, shadows = checkOptions(options == nil and {} or options)
+  local view = passes.view
+  if options == nil then options = NO_OPTIONS end
+  checkOptions(options, view, passes.units.capacity)
   local width, height = gl.viewport()
   if not width then
     error("crowd:draw: no framebuffer is bound; draw inside gpu.canvas(...):render", check.caller())
   end
-  local matrix = camera.matrix(given, math.max(width, 1) / math.max(height, 1))
-  passes:draw({
-    viewProjection = matrix,
-    pixelsPerMetre = camera.pixelsPerMetre(matrix, height),
-    planes = camera.planes(matrix),
-    levelPixels = { NEAR_PIXELS / detail, MIDDLE_PIXELS / detail },
-    light = light,
-    shadowLength = shadows and math.sqrt(math.abs(1 - light[2] ^ 2)) / light[2] or 0,
-    shadows = shadows,
-  })
+  local matrix = camera.matrix(given, math.max(width, 1) / math.max(height, 1), view.matrix)
+  camera.planes(matrix, view.planes)
+  view.pixelsPerMetre = camera.pixelsPerMetre(matrix, height)
+  local map = options.ground
+  if map == nil then map = (given --[[@as table]]).ground end
+  view.ground = map ~= nil and ground.check("crowd:draw: ground", map) or nil
+  passes:draw()
 end
 
 --- How many units the last draw drew, and by kind how many at each level: near, middle and far.
@@ -85,20 +110,46 @@ end
 ---@return integer total, table<integer, integer[]> byKind
 function Crowd:counts() return passesOf(self, "crowd:counts"):counts() end
 
---- Replaces a caste's shape. A level that is left out uses the one before it.
+---@param self kessrel.Crowd
+---@param call string
+---@param kind any
+---@return kessrel.Passes, kessrel.Look
+local function lookOf(self, call, kind)
+  local passes = passesOf(self, call)
+  local look = passes.looks[kind]
+  if not look then check.refuse(call .. ": kind", "the kind of one of the table's castes", kind) end
+  return passes, look
+end
+
+--- Replaces a caste's shape, and forgets its clips. A level that is left out uses the one before
+--- it. A model has its own levels.
 ---@param kind integer
----@param near kessrel.Mesh
+---@param near kessrel.Mesh|kessrel.Model
 ---@param middle? kessrel.Mesh
 ---@param far? kessrel.Mesh
 function Crowd:setMesh(kind, near, middle, far)
-  local passes = passesOf(self, "crowd:setMesh")
-  if not passes.meshes[kind] then
-    check.refuse("crowd:setMesh: kind", "the kind of one of the table's castes", kind)
+  local passes, model = lookOf(self, "crowd:setMesh", kind), shape.of(near)
+  if model and middle == nil and far == nil then
+    return passes:setLook(kind, { model = model, clips = clips.pack(model, {}) })
+  elseif model or shape.of(middle) or shape.of(far) then
+    error("crowd:setMesh: a model has its own levels of detail, so give it alone", check.caller())
   end
   local levels = { mesh.pack("crowd:setMesh: mesh", near) }
   levels[2] = middle == nil and levels[1] or mesh.pack("crowd:setMesh: middle", middle)
   levels[3] = far == nil and levels[2] or mesh.pack("crowd:setMesh: far", far)
-  passes:setMesh(kind, levels)
+  passes:setLook(kind, { levels = levels })
+end
+
+--- Says which of its model's clips a caste plays in each state. It replaces the last call's.
+---@param kind integer
+---@param byState table<integer, string|kessrel.ClipChoice>
+function Crowd:setClips(kind, byState)
+  local passes, look = lookOf(self, "crowd:setClips", kind)
+  if not look.model then
+    error(("crowd:setClips: kind %d has no model: give it one with setMesh first"):format(kind),
+      check.caller())
+  end
+  passes:setLook(kind, { model = look.model, clips = clips.pack(look.model, byState) })
 end
 
 --- Frees its video memory now. The table's buffer stays. Safe to repeat.
@@ -117,7 +168,7 @@ local packedShapes = {}
 local function shapeOf(kind)
   if not packedShapes[kind] then
     local levels = {}
-    for level, shape in ipairs(shapes(kind)) do levels[level] = mesh.pack("shape", shape) end
+    for level, made in ipairs(shapes(kind)) do levels[level] = mesh.pack("shape", made) end
     packedShapes[kind] = levels
   end
   return packedShapes[kind]
@@ -133,11 +184,11 @@ function crowd.new(units)
   if type(units) ~= "table" or not (units.castes and units.ensure) then
     check.refuse("crowd.new: units", "a unit table", units)
   end
-  local kinds, meshes = {}, {}
+  local kinds, looks = {}, {}
   for index, caste in ipairs(units.castes) do
-    kinds[index], meshes[caste.kind] = caste.kind, shapeOf(caste.kind)
+    kinds[index], looks[caste.kind] = caste.kind, { levels = shapeOf(caste.kind) }
   end
-  return setmetatable({ passes = Passes.new(units, kinds, meshes) }, Crowd)
+  return setmetatable({ passes = Passes.new(units, kinds, looks) }, Crowd)
 end
 
 return crowd

@@ -116,11 +116,11 @@ local function addKernelTwins(U)
   local fields = U.fields
   local x, y, z, heading, kind = fields.x, fields.y, fields.z, fields.heading, fields.kind
   local state, stateTime, seed = fields.state, fields.stateTime, fields.seed
-  local LAST, tointeger, modf = K.UNIT_STATE.ROUTING, math.tointeger, math.modf
+  local LAST, tointeger, modf = core.units.MAX_STATE, math.tointeger, math.modf
 
   twins[U.setState] = function(slot, new, time)
     if not (new >= 0 and new <= LAST and new % 1 == 0) then
-      error("U.setState: state must be one of K.UNIT_STATE")
+      error("U.setState: state must be an integer from 0 to 255")
     end
     if time == nil then
       time = 0

@@ -55,8 +55,10 @@ R["gpu.canvas:save"] = function() return recipes.scratch end
 R["crowd.new"] = function() return a("units") end
 R["crowd:setMesh"] = function() return oneOf(1, 2, 7), mesh(), maybe(mesh()), maybe(mesh()) end
 R["crowd:draw"] = function()
+  local function column(type) return maybe(oneOf(a("view"), view.new(type, 1 << 14, 2))) end
   local camera = oneOf({ matrix = listOf(16, function() return random() end) },
     { eye = { 9, 9, 9 }, target = maybe(triple()), up = maybe(triple()), fov = maybe(1),
       near = maybe(0.1), far = maybe(99) })
-  return camera, maybe({ light = maybe({ 1, 2, 1 }), shadows = maybe(false), detail = maybe(2) })
+  return camera, maybe({ light = maybe({ 1, 2, 1 }), shadows = maybe(false), detail = maybe(2),
+    tint = column("u32"), scale = column("f32") })
 end

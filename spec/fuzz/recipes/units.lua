@@ -22,7 +22,7 @@ R["units.write"] = function(units)
   return below(units.capacity), number(), 0, number(), number(), kindOf(units), below(6), 0.5, 0.5
 end
 R["units.read"] = function(units) return below(units.capacity), below(6) end
-R["units.setState"] = function(units) return below(units.capacity), below(6), maybe(number()) end
+R["units.setState"] = function(units) return below(units.capacity), below(256), maybe(number()) end
 R["units.formation"] = function() return random(30), random(9), maybe(random()) end
 R["units.clearRange"] = function(units) return range(units.capacity) end
 R["units.countLive"] = R["units.clearRange"]

@@ -131,16 +131,14 @@ function mesh.pack(path, given)
   return packed
 end
 
---- The vertices and indices of a mesh with the shadow of shaders/crowd_far.vert before it.
+--- The three vertices of the shadow that shaders/crowd_far.vert draws with a mesh.
 ---@param packed kessrel.PackedMesh
----@return string vertices, string indices
-function mesh.withShadow(packed)
+---@return string
+function mesh.shadow(packed)
   local function corner(x, y)
     return packVertex({ x, y, 0, gait = STILL, strike = STILL, color = STILL }, "\0\0\0\127")
   end
-  local first, flank = #packed.vertices // mesh.STRIDE, packed.flank
-  return packed.vertices .. corner(-flank, 0) .. corner(flank, 0) .. corner(0, packed.top),
-    string.pack("<I4I4I4", first, first + 1, first + 2) .. packed.indices
+  return corner(-packed.flank, 0) .. corner(packed.flank, 0) .. corner(0, packed.top)
 end
 
 return mesh

@@ -6,7 +6,7 @@ local direction = require("game.sim.crowd.camera").direction
 ---@field r? number its radius; a point if absent
 ---@field wide? number its radius from side to side, if that differs
 
----@class kessrel.Model
+---@class kessrel.Tubes
 ---@field mesh kessrel.Mesh
 local Model = {}
 Model.__index = Model
@@ -74,7 +74,7 @@ function Model.both(part)
 end
 
 --- The mesh that `build` makes.
----@param build fun(model: kessrel.Model)
+---@param build fun(model: kessrel.Tubes)
 ---@return kessrel.Mesh
 function Model.make(build)
   local model = setmetatable({ mesh = { vertices = {} } }, Model)

@@ -1,5 +1,6 @@
 -- game.sim.data's checks as the modules that draw use them: one call, whose error has the script's
--- line. A message names the call, the argument, the rule and what came.
+-- line. A message names the call, the argument, the rule and what came. Every frame checks much,
+-- so a good value is passed at once, with no garbage.
 
 local data = require("game.sim.data")
 
@@ -39,6 +40,7 @@ function check.refuse(path, rule, value) blamed(data.refuse, path, rule, value) 
 ---@param max integer
 ---@return integer
 function check.integer(path, value, min, max)
+  if math.type(value) == "integer" and value >= min and value <= max then return value end
   return (blamed(data.integer(min, max), value, path))
 end
 
@@ -47,7 +49,10 @@ end
 ---@param min number
 ---@param max number
 ---@return number
-function check.number(path, value, min, max) return (blamed(data.number(min, max), value, path)) end
+function check.number(path, value, min, max)
+  if math.type(value) and value >= min and value <= max then return value * 1.0 end
+  return (blamed(data.number(min, max), value, path))
+end
 
 --- A string that C will read to its end.
 ---@param path string
@@ -94,6 +99,11 @@ local records = setmetatable({}, { __mode = "k" })
 ---@param value any
 ---@param known table<string, any>
 function check.keys(path, value, known)
+  if type(value) == "table" then
+    local key = next(value)
+    while key ~= nil and known[key] do key = next(value, key) end
+    if key == nil then return end
+  end
   if not records[known] then
     local fields = {}
     for key in pairs(known) do fields[key] = anything end

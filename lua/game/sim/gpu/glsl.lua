@@ -58,8 +58,16 @@ end
 ---@param source string
 ---@return string
 function glsl.withIncludes(source)
-  return (source:gsub('#include "([%w_.]+)"', gl.shaders))
+  return (source:gsub('#include "([%w_.]+)"', function(name)
+    return glsl.withIncludes(gl.shaders[name])
+  end))
 end
+
+--- One of our own shaders, with a #define for each word of `switches`.
+---@param source string
+---@param switches string
+---@return string
+function glsl.switched(source, switches) return switches:gsub("%S+", "#define %0\n") .. source end
 
 --- The driver's log with each place as `name:line:`, where the source began at line `first`.
 ---@param log string

@@ -255,11 +255,12 @@ local program = { new = new }
 
 --- A program from shaders/: a compute shader, or a vertex and a fragment shader.
 ---@param names string[]
+---@param switches? string the names to #define, with spaces between
 ---@return kessrel.Program
-function program.embedded(names)
+function program.embedded(names, switches)
   local sources = {}
   for index, name in ipairs(names) do
-    sources[index] = glsl.withIncludes(gl.shaders[name])
+    sources[index] = glsl.switched(glsl.withIncludes(gl.shaders[name]), switches or "")
   end
   return new(sources, table.concat(names, " or "), 1)
 end
