@@ -258,12 +258,31 @@ INLINE bool gather_shared(ks_vm_register *to, const ks_span *span, const ks_vm_r
   return true;
 }
 
+// A few lanes are quicker checked one by one. Gives those from the first that is out of bounds.
+INLINE uint64_t gather_few(ks_vm_register *to, ks_span span, ks_type type,
+                           const ks_vm_register *indices, uint64_t live) {
+  for (; live; live &= live - 1) {
+    int lane = __builtin_ctzll(live);
+    if (indices->u[lane] >= (uint64_t)span.count) break;
+    to->u[lane] = wide_load_one(ks_span_at(&span, indices->i[lane]), type);
+  }
+  return live;
+}
+
 void KS_LANES(ks_vm_gather)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   uint64_t live = worker->masks[at->operand[3]] & worker->alive;
   if (!live) return;
   const ks_vm_port *port = &worker->job->ports[at->operand[1]];
   ks_vm_register *to = &worker->registers[at->operand[0]];
   const ks_vm_register *indices = &worker->registers[at->operand[2]];
+  if (!port->policed && __builtin_popcountll(live) < 3 * DENSE / 2) {
+#define CASE(NAME, name, ctype)                                                                    \
+  case KS_##NAME: live = gather_few(to, port->span, KS_##NAME, indices, live); break;
+    FOR_ITS_TYPE(port->span.type, CASE)
+#undef CASE
+    if (live) admit(worker, at, port, indices, live, false);
+    return;
+  }
   // These two also read for lanes that are masked off, which is safe if the run writes nothing
   // here.
   if (!port->policed &&
