@@ -105,6 +105,13 @@ describe("a state", function()
     refused('part "world" of the save is of a world with other components', "world", w)
   end)
 
+  it("takes names of any bytes, in any order", function()
+    local names, a, b = { "a", "B", "a.b", "a b", "\xC3\xA9", "10", "9" }, {}, {}
+    for k, name in ipairs(names) do a[name], b[names[#names + 1 - k]] = { k }, {} end
+    State.new(b):restore(State.new(a):save())
+    assert.same(a, b)
+  end)
+
   it("opens an old save in part, when asked to", function()
     local old = { a = { 1 }, c = { 3 }, e = view.new("u8", 1, 5), z = {} }
     local new = { b = { 2 }, c = {}, d = view.new("u8", 1, 4), e = view.new("u8", 1) }

@@ -58,8 +58,9 @@ describe("a diff", function()
   it("names the key, as a dotted path", function()
     local progress = game.progress
     progress.waves[2][1], progress.score, progress[0.5], progress.tick = "two", nil, false, 4.0
+    progress[true] = 1
     finds("progress", { "0.5", nil, false, nil }, { "score", nil, nil, { red = 2 } },
-      { "tick", nil, 4, 4 }, { "waves.2.1", nil, "two", 2 })
+      { "tick", nil, 4, 4 }, { "waves.2.1", nil, "two", 2 }, { "true", nil, 1, nil })
   end)
 
   it("tells 0 from -0, and not NaN from NaN", function()

@@ -5,6 +5,7 @@
 -- optionally, text for what must be the same in the object that a save goes into.
 
 local core = require("game.sim.core")
+local data = require("game.sim.data")
 
 local kindOf, MAX_DEPTH = core.state.kind, core.state.MAX_DEPTH
 local KINDS = "a unit table, a world, a buffer, a view, a list, a nav map or flow, or a table of "
@@ -21,27 +22,18 @@ local SCALAR = { boolean = true, number = true, string = true }
 
 local parts = {}
 
-local TYPE_ORDER = { boolean = 1, number = 2, string = 3 }
-
---- Orders plain keys, and strings by their bytes, where `<` would ask the locale.
----@param a any
----@param b any
----@return boolean
-local function before(a, b)
-  if type(a) ~= type(b) then return TYPE_ORDER[type(a)] < TYPE_ORDER[type(b)] end
-  if type(a) == "boolean" then return b and not a end
-  if type(a) == "number" then return a < b end
-  local at = core.state.mismatch(a, 1, b, 1, math.min(#a, #b)) + 1
-  return (a:byte(at) or -1) < (b:byte(at) or -1)
-end
-
---- The keys of a table, in an order that is the same everywhere. All are plain.
+--- The keys of a table, in an order that is the same everywhere: strings go by their bytes, as C
+--- needs of the parts' names. All are plain.
 ---@param from table
 ---@return any[]
 function parts.sortedKeys(from)
-  local keys = {}
-  for key in next, from do keys[#keys + 1] = key end
-  table.sort(keys, before)
+  local others = {}
+  for key in next, from do others[key] = true end
+  others[false], others[true] = nil, nil
+  local keys = data.keys(others)
+  for _, key in ipairs({ false, true }) do
+    if from[key] ~= nil then keys[#keys + 1] = key end
+  end
   return keys
 end
 
