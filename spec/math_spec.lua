@@ -41,7 +41,9 @@ local FUNCTIONS = {
   { "exp", function(x) return simMath.exp(x) end },
   { "log", function(x) return simMath.log(x) end },
   { "log to base 2", function(x) return simMath.log(x, 2) end },
+  { "log to base 3", function(x) return simMath.log(x, 3) end },
   { "log to base 10", function(x) return simMath.log(x, 10) end },
+  { "log to any base", function(x, y) return simMath.log(x, y) end },
   { "pow", function(x, y) return simMath.pow(x, y) end },
 }
 
@@ -82,7 +84,7 @@ describe("game.sim.math", function()
         digest = (digest ~ digest >> 29) * 0x2545f4914f6cdd1d + bitsOf(case[2](x[i], y[i]))
       end
     end
-    assert.equal("e3c0c856cfab4d8d", ("%016x"):format(digest))
+    assert.equal("3371592a0a9d26b7", ("%016x"):format(digest))
   end)
 
   it("differs from the C library only in the last bits", function()
@@ -100,11 +102,11 @@ describe("game.sim.math", function()
     end
   end)
 
-  it("is exact on whole powers", function()
+  it("is exact on whole powers and their logarithms", function()
     for base = 2, 100 do
       local power, exponent = 1, 0
       while power < 1 << 53 do
-        assert(simMath.pow(base, exponent) == power, power)
+        assert(simMath.pow(base, exponent) == power and simMath.log(power, base) == exponent, power)
         power, exponent = power * base, exponent + 1
       end
     end

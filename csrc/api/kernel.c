@@ -165,6 +165,14 @@ static int kernel_notes(lua_State *L) {
   return 1;
 }
 
+// shares(program, count) says whether such a run is large enough for threads.
+static int kernel_shares(lua_State *L) {
+  const ks_program *program = luaL_checkudata(L, 1, KS_PROGRAM);
+  int64_t count = ks_arg_integer(L, 2, "count", 0, KS_VM_MAX_INDEX);
+  lua_pushboolean(L, ks_vm_is_worth_sharing(&program->job, count));
+  return 1;
+}
+
 // inspect(value) gives "buffer"; or "grid"; or "view", its shape, type, whether it is read-only and
 // whether it is a list; or "stale"; or nothing.
 static int kernel_inspect(lua_State *L) {
@@ -217,10 +225,16 @@ static int kernel_mode(lua_State *L) {
 
 void ks_open_kernel(lua_State *L) {
   static const luaL_Reg no_metamethods[] = {{NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"runner", kernel_runner},   {"load", ks_program_load},          {"notes", kernel_notes},
-      {"inspect", kernel_inspect}, {"setThreads", kernel_set_threads}, {"setMode", kernel_set_mode},
-      {"mode", kernel_mode},       {"setProfiler", ks_profile_set},    {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"runner", kernel_runner},
+                                       {"load", ks_program_load},
+                                       {"notes", kernel_notes},
+                                       {"inspect", kernel_inspect},
+                                       {"setThreads", kernel_set_threads},
+                                       {"setMode", kernel_set_mode},
+                                       {"mode", kernel_mode},
+                                       {"setProfiler", ks_profile_set},
+                                       {"shares", kernel_shares},
+                                       {NULL, NULL}};
   ks_push_metatable(L, KS_PROGRAM, no_metamethods);
   lua_pop(L, 1);
   luaL_newlib(L, functions);

@@ -1,5 +1,5 @@
 // A compiled kernel as Lua holds it: a verified program, and the steps that bind it to the Lua
-// values of one run. lua/game/sim/kernel/bindings.lua writes the steps.
+// values of one run. lua/game/sim/kernel/front/steps.lua writes the steps.
 #ifndef KS_API_KERNEL_H
 #define KS_API_KERNEL_H
 
@@ -11,28 +11,48 @@
 
 // Where a step's value comes from. `parent` is an earlier step.
 #define KS_STEP_SOURCES(X)                                                                         \
-  X(CONSTANT) /* constants[key] */                                                                 \
-  X(ARGUMENT) /* the run's argument number `key`, after first and count */                         \
-  X(UPVALUE)  /* the parent's upvalue number `key` */                                              \
-  X(FIELD)    /* parent[constants[key]], through __index tables */                                 \
-  X(ELEMENT)  /* parent[key], likewise */                                                          \
-  X(GLOBAL)   /* as FIELD, and through an __index function, which busted's globals have */         \
-  X(LENGTH)   /* #parent, or a buffer's size */                                                    \
-  X(KEYS)     /* how many of the parent's keys are numbers */                                      \
-  X(PARENT)   /* the parent again */
+  X(CONSTANT)  /* constants[key] */                                                                \
+  X(COUNT)     /* how many arguments the run has, after first and count */                         \
+  X(ARGUMENT)  /* the one of those with the number `key` */                                        \
+  X(UPVALUE)   /* the parent's upvalue number `key` */                                             \
+  X(FIELD)     /* parent[constants[key]], through __index tables */                                \
+  X(ELEMENT)   /* parent[key], likewise */                                                         \
+  X(GLOBAL)    /* as FIELD, and through an __index function, which busted's globals have */        \
+  X(RAW)       /* as FIELD, and through nothing */                                                 \
+  X(METATABLE) /* the parent's, whatever its __metatable says */                                   \
+  X(LENGTH)    /* #parent, or a buffer's size; a table may have a __len only if `key` is 1 */      \
+  X(KEYS)      /* how many of the parent's keys are numbers; likewise for an __index */            \
+  X(EACH)      /* for a COLUMN: each element of the parent, a plain array with no holes */         \
+  X(PARENT)    /* the parent again */
 
 // What the value must be for the program to hold, and what becomes of it. Those that fill a cell
 // stand from INTEGER to NUMBER.
 #define KS_STEP_DEMANDS(X)                                                                         \
+  X(ANY)     /* anything */                                                                        \
   X(SAME)    /* constants[target], and of the same number type */                                  \
-  X(INTEGER) /* an integer of `shape` bits, with its sign, into cell `target` */                   \
-  X(FLOAT)   /* a float, likewise */                                                               \
-  X(NUMBER)  /* any number, likewise, as a float */                                                \
+  X(ALIAS)   /* likewise the value of the earlier step `target` */                                 \
   X(TABLE)   /* any table */                                                                       \
   X(BARE)    /* a table with no __eq */                                                            \
+  X(INTEGER) /* an integer of `shape` bits, with its sign, into cell `target` */                   \
+  X(FLOAT)   /* a float, likewise */                                                               \
+  X(KIND)    /* of a kind that `shape` allows; the kind's number goes into cell `target` */        \
+  X(WHOLE)   /* anything; the cell gets it if it is an integer, and else 0 */                      \
+  X(NUMBER)  /* anything; the cell gets it as a float if it is a number, and else 0 */             \
   X(BUFFER)  /* a buffer, into memory `target` */                                                  \
   X(GRID)    /* a grid, likewise */                                                                \
-  X(VIEW)    /* a view whose ks_view_shape is `shape`, likewise */
+  X(VIEW)    /* a view whose ks_view_shape is `shape`, likewise */                                 \
+  X(COLUMN)  /* for each element of an array; see kernel_bind.c */
+
+// The kinds of value, from 1. A shape has a bit for each that it allows, and in its high byte how
+// many bits an integer may have. A REF is a string or a function.
+#define KS_KINDS(X) X(INT) X(FLOAT) X(YES) X(NO) X(NIL) X(REF) X(TABLE)
+
+#define KS_KIND(NAME) KS_KIND_##NAME,
+enum { KS_KIND_NONE, KS_KINDS(KS_KIND) };
+
+// The most elements in an array whose length is an input, and the most steps from one to a column.
+#define KS_MAX_ELEMENTS (1 << 24)
+#define KS_MAX_COLUMN_DEPTH 16
 
 #define KS_STEP_SOURCE(NAME) KS_FROM_##NAME,
 #define KS_STEP_DEMAND(NAME) KS_IS_##NAME,
@@ -51,6 +71,13 @@ enum { KS_STEP_DEMANDS(KS_STEP_DEMAND) KS_DEMAND_COUNT };
 typedef struct ks_step {
   KS_STEP(KS_VM_FIELD)
 } ks_step;
+
+// What a COLUMN's memory holds for each element. `whole` is an integer, or a REF's number.
+#define KS_ENTRY(X) X(int64_t, whole, ) X(double, real, ) X(int64_t, kind, )
+
+typedef struct ks_entry {
+  KS_ENTRY(KS_VM_FIELD)
+} ks_entry;
 
 static inline bool ks_step_fills_cell(const ks_step *step) {
   return step->demand >= KS_IS_INTEGER && step->demand <= KS_IS_NUMBER;

@@ -9,9 +9,12 @@ static bool step_is_sound(const ks_step *step, uint32_t place, const ks_vm_heade
   if (step->source >= KS_SOURCE_COUNT || step->demand >= KS_DEMAND_COUNT) return false;
   if (step->source > KS_FROM_ARGUMENT && step->parent >= place) return false;
   switch (step->demand) {
+  case KS_IS_ANY:
   case KS_IS_SAME:
   case KS_IS_TABLE:
   case KS_IS_BARE: return true;
+  case KS_IS_ALIAS: return step->target < place;
+  case KS_IS_COLUMN: return step->source > KS_FROM_ARGUMENT && step->target < size->memories;
   case KS_IS_BUFFER:
   case KS_IS_GRID:
   case KS_IS_VIEW: return step->target < size->memories;
@@ -100,10 +103,10 @@ static bool push_field(lua_State *L, const ks_step *step, int table, int constan
   return false;
 }
 
-static bool push_length(lua_State *L, int parent) {
+static bool push_length(lua_State *L, int parent, bool raw) {
   if (lua_istable(L, parent)) {
     lua_pushinteger(L, (lua_Integer)lua_rawlen(L, parent));
-    return !has_metamethod(L, parent, "__len");
+    return raw || !has_metamethod(L, parent, "__len");
   }
   const ks_buffer *buffer = ks_buffer_test(L, parent);
   const ks_view *view = buffer ? NULL : luaL_testudata(L, parent, KS_VIEW);
@@ -112,26 +115,31 @@ static bool push_length(lua_State *L, int parent) {
   return true;
 }
 
-static bool push_key_count(lua_State *L, int table) {
-  if (!lua_istable(L, table) || has_metamethod(L, table, "__index")) return false;
+// How many of its keys are numbers; or -1 if it is no table, or has an __index that matters.
+static lua_Integer count_keys(lua_State *L, int table, bool raw) {
+  if (!lua_istable(L, table) || (!raw && has_metamethod(L, table, "__index"))) return -1;
   lua_Integer count = 0;
   for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) count += lua_type(L, -2) == LUA_TNUMBER;
-  lua_pushinteger(L, count);
-  return true;
+  return count;
 }
 
 // The stack during a binding: the run's arguments, ..., the constants, then a value for each step.
 typedef struct frame {
   int first, last, constants;
   const void *views; // the metatable
+  const ks_step *steps;
   ks_isa isa;
-  bool ran_lua;
+  bool ran_lua, again; // `again` is the second look at the values, which must run no Lua
 } frame;
 
-static bool push_value(lua_State *L, const ks_step *step, frame *at) {
-  int parent = at->constants + 1 + (int)(step->parent % KS_MAX_STEPS);
+static int value_of(const frame *at, uint32_t step) {
+  return at->constants + 1 + (int)(step % KS_MAX_STEPS);
+}
+
+static inline bool push_value(lua_State *L, const ks_step *step, frame *at, int parent) {
   switch (step->source) {
   case KS_FROM_CONSTANT: lua_rawgeti(L, at->constants, step->key); return true;
+  case KS_FROM_COUNT: lua_pushinteger(L, at->last - at->first + 1); return true;
   case KS_FROM_ARGUMENT:
     if (step->key >= 1 && step->key <= at->last - at->first + 1)
       lua_pushvalue(L, at->first + step->key - 1);
@@ -148,8 +156,16 @@ static bool push_value(lua_State *L, const ks_step *step, frame *at) {
     lua_rawgeti(L, at->constants, step->key);
     lua_gettable(L, parent);
     return at->ran_lua = true;
-  case KS_FROM_LENGTH: return push_length(L, parent);
-  case KS_FROM_KEYS: return push_key_count(L, parent);
+  case KS_FROM_RAW:
+    if (!lua_istable(L, parent)) return false;
+    push_raw(L, step, parent, at->constants);
+    return true;
+  case KS_FROM_METATABLE:
+    if (!lua_getmetatable(L, parent)) lua_pushnil(L);
+    return true;
+  case KS_FROM_LENGTH: return push_length(L, parent, step->key);
+  case KS_FROM_KEYS: lua_pushinteger(L, count_keys(L, parent, step->key)); return true;
+  case KS_FROM_EACH:
   case KS_FROM_PARENT: lua_pushvalue(L, parent); return true;
   default: return push_field(L, step, parent, at->constants);
   }
@@ -162,17 +178,11 @@ static uint64_t float_bits(lua_State *L, int index) {
 }
 
 // Lua's own equality would take 1 for 1.0 and 0.0 for -0.0, and no NaN for itself.
-static bool is_same(lua_State *L, const ks_step *step, const frame *at, int index) {
-  bool same;
-  if (lua_rawgeti(L, at->constants, step->target) != LUA_TNUMBER)
-    same = lua_rawequal(L, -1, index);
-  else if (lua_isinteger(L, -1))
-    same = lua_isinteger(L, index) && lua_rawequal(L, -1, index);
-  else
-    same = lua_type(L, index) == LUA_TNUMBER && !lua_isinteger(L, index) &&
-           float_bits(L, -1) == float_bits(L, index);
-  lua_pop(L, 1);
-  return same;
+static bool is_same(lua_State *L, int type_of_a, int a, int b) {
+  if (type_of_a != LUA_TNUMBER) return lua_rawequal(L, a, b);
+  if (lua_isinteger(L, a)) return lua_isinteger(L, b) && lua_rawequal(L, a, b);
+  return lua_type(L, b) == LUA_TNUMBER && !lua_isinteger(L, b) &&
+         float_bits(L, a) == float_bits(L, b);
 }
 
 static bool take_view(lua_State *L, const ks_step *step, const frame *at, int index,
@@ -189,21 +199,116 @@ static bool take_view(lua_State *L, const ks_step *step, const frame *at, int in
   return true;
 }
 
-static inline bool take_value(lua_State *L, const ks_step *step, const frame *at, int index,
+static bool fits(lua_Integer value, unsigned bits) {
+  uint64_t half = UINT64_C(1) << (bits - 1) % 64U;
+  return ((uint64_t)value + half) / 2 < half;
+}
+
+// Describes the value at `index`. False if `shape` does not allow it.
+static bool describe(lua_State *L, int index, unsigned shape, ks_entry *entry) {
+  *entry = (ks_entry){.kind = KS_KIND_REF};
+  switch (lua_type(L, index)) {
+  case LUA_TNIL: entry->kind = KS_KIND_NIL; break;
+  case LUA_TBOOLEAN: entry->kind = lua_toboolean(L, index) ? KS_KIND_YES : KS_KIND_NO; break;
+  case LUA_TTABLE: entry->kind = KS_KIND_TABLE; break;
+  case LUA_TNUMBER:
+    entry->real = lua_tonumber(L, index);
+    entry->kind = lua_isinteger(L, index) ? KS_KIND_INT : KS_KIND_FLOAT;
+    if (entry->kind == KS_KIND_INT) entry->whole = lua_tointeger(L, index);
+    break;
+  default: break;
+  }
+  return (shape >> entry->kind & 1) && fits(entry->whole, shape >> 8);
+}
+
+// Pushes what `depth` steps, from the last in `chain` to the first, make of the value on top of
+// the stack, and sets `reached` unless they meet something that is no table on the way.
+static bool follow(lua_State *L, const ks_step **chain, int depth, frame *at, bool *reached) {
+  while (depth > 0 && lua_istable(L, -1))
+    if (!push_value(L, chain[--depth], at, lua_gettop(L))) return false;
+  *reached = depth == 0;
+  return true;
+}
+
+// Pushes the buffer that the table on top of the stack keeps for entries, with room for `count`.
+static ks_buffer *push_room(lua_State *L, frame *at, lua_Integer count) {
+  lua_rawgeti(L, -1, 0);
+  ks_buffer *room = ks_buffer_test(L, -1);
+  if (room && room->size >= count * (int64_t)sizeof(ks_entry)) return room;
+  if (at->again) return NULL;
+  lua_pop(L, 1);
+  room = ks_push_buffer(L, 2 * count * (int64_t)sizeof(ks_entry));
+  at->ran_lua = true; // a finaliser, perhaps
+  lua_pushvalue(L, -1);
+  lua_rawseti(L, -3, 0);
+  return room;
+}
+
+// A column is one thing about every element of an array, so a program that reads it holds for any
+// length. The step's source is EACH, or applies to each element's value in its parent, which is a
+// column too. Its own value is the array. constants[~place] gives the number of each string or
+// function that it may meet, and keeps the memory of the entries at key 0.
+static bool take_column(lua_State *L, const ks_step *step, frame *at, int array,
+                        ks_vm_memory *memory) {
+  const ks_step *chain[KS_MAX_COLUMN_DEPTH];
+  int depth = 0, top = lua_gettop(L), known = top + 1;
+  for (const ks_step *link = step; link->source != KS_FROM_EACH; link = &at->steps[link->parent]) {
+    if (depth == KS_MAX_COLUMN_DEPTH || link->demand != KS_IS_COLUMN) return false;
+    if (link->source == KS_FROM_GLOBAL) return false;
+    chain[depth++] = link;
+  }
+  if (!lua_istable(L, array)) return false;
+  lua_Integer count = (lua_Integer)lua_rawlen(L, array);
+  if (count > KS_MAX_ELEMENTS || (depth == 0 && count_keys(L, array, false) != count)) return false;
+  if (lua_rawgeti(L, at->constants, ~(step - at->steps)) != LUA_TTABLE) return false;
+  ks_buffer *room = push_room(L, at, count);
+  if (!room) return false;
+
+  ks_entry *entries = (ks_entry *)ks_buffer_data(room);
+  for (lua_Integer k = 0; k < count; k++, lua_settop(L, known + 1)) {
+    bool reached;
+    if (lua_rawgeti(L, array, k + 1) == LUA_TNIL) return false;
+    if (!follow(L, chain, depth, at, &reached)) return false;
+    if (!describe(L, -1, step->shape, &entries[k]) && reached) return false;
+    if (!reached || entries[k].kind != KS_KIND_REF) continue;
+    if (lua_rawget(L, known) != LUA_TNUMBER) return false;
+    entries[k].whole = lua_tointeger(L, -1);
+  }
+  ks_span bytes = {(unsigned char *)entries, 1, count * (int64_t)sizeof(ks_entry), KS_U8};
+  *memory = (ks_vm_memory){bytes, .raw = true, .capacity = -1};
+  lua_settop(L, top);
+  return true;
+}
+
+static inline bool take_value(lua_State *L, const ks_step *step, frame *at, int index,
                               ks_vm_job *job) {
   switch (step->demand) {
-  case KS_IS_SAME: return is_same(L, step, at, index);
+  case KS_IS_ANY: return true;
+  case KS_IS_SAME: {
+    bool same = is_same(L, lua_rawgeti(L, at->constants, step->target), -1, index);
+    lua_pop(L, 1);
+    return same;
+  }
+  case KS_IS_ALIAS: return is_same(L, lua_type(L, index), index, value_of(at, step->target));
+  case KS_IS_KIND: {
+    ks_entry entry;
+    bool allowed = describe(L, index, step->shape, &entry);
+    job->program.cells[step->target] = (uint64_t)entry.kind;
+    return allowed;
+  }
+  case KS_IS_COLUMN: return take_column(L, step, at, index, &job->memories[step->target]);
+  case KS_IS_WHOLE:
   case KS_IS_INTEGER: {
     lua_Integer value = lua_isinteger(L, index) ? lua_tointeger(L, index) : 0;
     job->program.cells[step->target] = (uint64_t)value;
-    uint64_t half = UINT64_C(1) << (step->shape - 1) % 64U;
-    return lua_isinteger(L, index) && ((uint64_t)value + half) / 2 < half;
+    return step->demand == KS_IS_WHOLE || (lua_isinteger(L, index) && fits(value, step->shape));
   }
   case KS_IS_FLOAT:
-  case KS_IS_NUMBER:
-    if (lua_type(L, index) != LUA_TNUMBER) return false;
-    job->program.cells[step->target] = float_bits(L, index);
-    return step->demand == KS_IS_NUMBER || !lua_isinteger(L, index);
+  case KS_IS_NUMBER: {
+    bool is_number = lua_type(L, index) == LUA_TNUMBER;
+    job->program.cells[step->target] = is_number ? float_bits(L, index) : 0;
+    return step->demand == KS_IS_NUMBER || (is_number && !lua_isinteger(L, index));
+  }
   case KS_IS_TABLE: return lua_istable(L, index);
   case KS_IS_BARE: return lua_istable(L, index) && !has_metamethod(L, index, "__eq");
   case KS_IS_BUFFER: {
@@ -221,14 +326,20 @@ static inline bool take_value(lua_State *L, const ks_step *step, const frame *at
 }
 
 bool ks_program_bind(lua_State *L, ks_program *program, int first, int last, ks_isa isa) {
-  luaL_checkstack(L, (int)program->step_count + MAX_INDEX_CHAIN + 8, "binding a kernel");
-  frame at = {first, last, lua_gettop(L) + 1, program->views, isa, false};
+  luaL_checkstack(L, (int)program->step_count + MAX_INDEX_CHAIN + KS_MAX_COLUMN_DEPTH + 8,
+                  "binding a kernel");
+  frame at = {first, last, lua_gettop(L) + 1, program->views, program->steps, isa, false, false};
   if (lua_getiuservalue(L, -1, 1) != LUA_TTABLE) return false;
   const ks_step *steps = program->steps;
-  for (int k = 0; k < (int)program->step_count; k++)
-    if (!push_value(L, &steps[k], &at) ||
-        !take_value(L, &steps[k], &at, at.constants + 1 + k, &program->job))
+  for (int k = 0; k < (int)program->step_count; k++) {
+    int parent = value_of(&at, steps[k].parent);
+    if (steps[k].demand == KS_IS_COLUMN)
+      lua_pushvalue(L, parent);
+    else if (!push_value(L, &steps[k], &at, parent))
       return false;
+    if (!take_value(L, &steps[k], &at, at.constants + 1 + k, &program->job)) return false;
+  }
+  at.again = true;
   // An __index function may have made a view stale, or run this very program with other values.
   for (int k = 0; at.ran_lua && k < (int)program->step_count; k++)
     if (!take_value(L, &steps[k], &at, at.constants + 1 + k, &program->job)) return false;

@@ -60,6 +60,7 @@ static void add_records(lua_State *L) {
   RECORD("access", ks_vm_access, KS_VM_ACCESS)
   RECORD("instruction", ks_vm_instruction, KS_VM_INSTRUCTION)
   RECORD("step", ks_step, KS_STEP)
+  RECORD("entry", ks_entry, KS_ENTRY)
 }
 
 void ks_add_kernel_layout(lua_State *L) {
@@ -71,9 +72,11 @@ void ks_add_kernel_layout(lua_State *L) {
 #define SECTION(name, record) add_section(L, #name, #record);
 #define SOURCE(NAME) ks_set_integer(L, #NAME, KS_FROM_##NAME);
 #define DEMAND(NAME) ks_set_integer(L, #NAME, KS_IS_##NAME);
+#define KIND(NAME) ks_set_integer(L, #NAME, KS_KIND_##NAME);
 #define LIBM(name, result) ks_set_integer(L, #name, KS_LIBM_##name);
   TABLE("ops", KS_VM_OPS(OP));
-  TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS) LIMIT(SLOTS, KS_GRID_MAX_SLOTS));
+  TABLE("limits", KS_VM_LIMITS(LIMIT) LIMIT(STEPS, KS_MAX_STEPS) LIMIT(ELEMENTS, KS_MAX_ELEMENTS)
+                      LIMIT(SLOTS, KS_GRID_MAX_SLOTS) LIMIT(COLUMN_DEPTH, KS_MAX_COLUMN_DEPTH));
   TABLE("libm", KS_VM_LIBM(LIBM));
   TABLE("types", KS_TYPES(TYPE));
   TABLE("roles", KS_VM_ROLES(ROLE));
@@ -82,4 +85,5 @@ void ks_add_kernel_layout(lua_State *L) {
   TABLE("records", add_records(L););
   TABLE("sources", KS_STEP_SOURCES(SOURCE));
   TABLE("demands", KS_STEP_DEMANDS(DEMAND));
+  TABLE("kinds", KS_KINDS(KIND));
 }

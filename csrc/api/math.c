@@ -25,7 +25,7 @@ static int math_atan(lua_State *L) {
 static double logarithm(double x, double base) {
   if (base == 2) return ks_maths_log2(x);
   if (base == 10) return ks_maths_log10(x);
-  return ks_maths_log(x) / ks_maths_log(base);
+  return ks_maths_log_base(x, base);
 }
 
 static int math_log(lua_State *L) {

@@ -196,7 +196,7 @@ static ks_vm_outcome run_shared(const ks_vm_job *job, int64_t first, int64_t end
 }
 
 // Threads must log effects that one thread could apply at once, so those need other work to share.
-static bool is_worth_sharing(const ks_vm_job *job, int64_t count) {
+bool ks_vm_is_worth_sharing(const ks_vm_job *job, int64_t count) {
   const ks_vm_program *program = &job->program;
   if (ks_vm_may_be_direct(job) && program->cost < 3 * program->effect_cost) return false;
   return count / KS_VM_LANES * program->cost >= LEAST_SHARED_WORK;
@@ -233,7 +233,7 @@ ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count,
   if (setting->insists && count > 0 && !forms->chosen)
     return (ks_vm_outcome){.status = KS_VM_UNBAKED};
 
-  if (setting->workers && is_worth_sharing(job, count)) {
+  if (setting->workers && ks_vm_is_worth_sharing(job, count)) {
     outcome = run_shared(job, first, first + count, setting);
   } else {
     ks_vm_run_blocks(caller, first, first + count, setting->isa, true);

@@ -60,6 +60,9 @@ typedef struct ks_vm_setting {
   bool insists; // and if none does, stop with UNBAKED
 } ks_vm_setting;
 
+// Whether a run of `count`, with the memories of the last one, would be shared among threads.
+bool ks_vm_is_worth_sharing(const ks_vm_job *job, int64_t count);
+
 // `first + count` is at most KS_VM_MAX_INDEX. A refusal comes before any write. A fault is that of
 // the lowest index, whatever the setting.
 ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count, const ks_vm_setting *setting);

@@ -8,13 +8,15 @@ local view = require("game.sim.view")
 describe("generated functions", function()
   it("give the plain loop's bytes or its fault, on every instruction set and thread count",
     function()
-    local faults = 0
+    local faults, threaded = 0, 0
     for seed = 1, 400 do
-      local failure, faulted = check(seed)
+      local failure, faulted, sort = check(seed)
       assert(not failure, failure)
       faults = faults + (faulted and 1 or 0)
+      threaded = threaded + (sort == "threaded" and 1 or 0)
     end
     assert.is_true(faults > 0 and faults < 100)
+    assert.is_true(threaded >= 200, threaded .. " reached the threads")
   end)
 end)
 

@@ -165,7 +165,7 @@ describe("a kernel", function()
     stripped(function(i, out) out[i] = i * i end):run(0, 3, v)
     assert.same({ 0, 1, 4 }, kernels.elements(v))
     local k = stripped(function(i, out) out[i] = { i } end)
-    raises("instruction 1: a kernel cannot make a table", k.run, k, 0, 3, v)
+    raises("instruction 5: a kernel cannot let a table outlive", k.run, k, 0, 3, v)
   end)
 
   it("explains its program beside the source lines", function()

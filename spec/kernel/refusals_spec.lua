@@ -9,36 +9,43 @@ local v = view.new("f64", 70)
 local function with(statement)
   local source = "local v, T, total, recur = ... function recur(n) return recur(n) end\n"
     .. "return function(i, ...) v[i] = 1\n" .. statement .. "\nend"
-  local odd = setmetatable({}, { __index = function() return 1 end,
-    __len = function() return 1 end })
-  return assert(load(source, "=rules.lua"))(v, { 1, odd = odd, U = require("game.sim.units") }, 0)
+  return assert(load(source, "=rules.lua"))(v, { 1, U = require("game.sim.units") }, 0)
 end
 
 describe("a kernel refuses, by line and with advice,", function()
   for statement, text in pairs({
-    ["local p = { i }"] = "make a table; use locals",
-    ["local function f() end"] = "make a function; define it outside",
+    ["T.kept = { i }"] = "let a table outlive its iteration, and here it escapes into T; store its",
+    ["total = { i }"] = "and here it escapes into the upvalue total",
+    ["hook = function() end"] = "let a function outlive its iteration",
+    ["table.insert(T, { i })"] = "let a table outlive its iteration, and here it escapes into T",
+    ["v[i] = { i }"] = "let a table outlive its iteration, and here it escapes into v",
+    ["local l for _ = 1, i do l = { l } end v[i] = #l"] = "build a chain of tables or strings",
+    ["local l = {} for k = 1, i do l[#l + 1] = k end"] = "make a table longer in a loop",
+    ["local t = {} t[i] = 1"] = "write a key that could be any number to a table of its own",
+    ["local t = { [{}] = 1 }"] = "use as a key a table that it makes",
+    ["v[i] = #{ 1, nil, 3 }"] = "take the length of a table that has holes",
+    ["setmetatable({}, { __gc = print })"] = "make a table with a __gc",
+    ["setmetatable(T, {})"] = "set the metatable of a table from outside it",
+    ["print(T)"] = "show a table; show the numbers that are in it",
+    ["v[i] = 'a' .. i == 'a1' and 1 or 0"] = "compare a string that it builds",
+    ["v[i] = #('%d %d'):format(i)"] = "bad argument #3 to 'format' (no value)",
+    ["local x <close> = T"] = "have a <close> variable",
     ["v[i] = math.random()"] = "math.random; use random(seed, a, b) from game.sim.math",
-    ["print(i)"] = "call the C function print; write what you want to see to a view",
     ["table.insert(T, i)"] = "use kernel.append",
     ["v[i] = os.time()"] = "os.time; call it before the run",
     ["T.U.write(i)"] = "write the fields through U.fields",
-    ["for _ in pairs(T) do v[i] = 2 end"] = "use ipairs or a numeric for",
+    ["for _ in pairs(T) do v[i] = 2 end"] = "differs between processes; keep the keys in an",
     ["for _ in next, T do v[i] = 2 end"] = "use ipairs or a numeric for",
     ["for _ in ipairs(v) do v[i] = 2 end"] = "views count from 0",
-    ["v[i] = #('a' .. i)"] = "join strings",
+    ["v[i] = #('a' .. i)"] = "take the length of a string that it builds",
     ["v[i] = '1' + i"] = "perform arithmetic on a string; use numbers",
-    ["v[i] = ..."] = "use ...; name the parameters",
     ["total = total + i"] = "assign to the upvalue total; use kernel.add",
     ["counter = i"] = "assign to a global",
     ["T[i] = 1"] = "write to T, a table; keep per-unit data in views",
-    ["v[i] = T.odd.x"] = "through an __index function",
-    ["v[i] = T.odd[i]"] = "which has an __index",
-    ["v[i] = #T.odd"] = "through __len",
     ["T.U.formation().x[i] = 1"] = "read-only view",
     ["v[i] = math.sin(T.angel)"] = "give argument #1 of math.sin a nil value (T.angel)",
-    ["v[i] = io.stdout:seek()"] = "io.stdout, a userdata; call its methods before the run",
-    ["error(i)"] = "raise a computed error",
+    ["v[i] = io.stdout:seek()"] = "the C function io.stdout.seek; call it before the run",
+    ["error(i)"] = "raise an error that is no string",
     ["v[i] = i * T.sped"] = "attempt to perform arithmetic on a nil value (T.sped)",
     ["if i > 3 then goto b end ::a:: v[i] = 2 ::b:: if v[i] > 5 then goto a end"] =
       "goto the middle",
@@ -49,12 +56,13 @@ describe("a kernel refuses, by line and with advice,", function()
   end
 
   it("recursion, and says where the helper was called", function()
-    local message = kernels.refuses("recursive; write it as a loop", v, with("recur(i)"))
+    local message = kernels.refuses("recursive and which no constant ends within 64 levels; write "
+      .. "it as a loop", v, with("recur(i)"))
     assert.matches("^rules.lua:1: .*%(called from rules.lua:3%)$", message)
   end)
 
   it("but not what a false flag turns off", function()
-    kernel.new(with("if T.debug then print(i) end")):run(0, 1)
+    kernel.new(with("if T.debug then os.exit(i) end")):run(0, 1)
     assert.equal(1, v[0])
     v[0] = 0
   end)

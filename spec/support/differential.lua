@@ -1,77 +1,16 @@
 -- Runs a generated function as a plain Lua loop and as a kernel, on each instruction set and on one
--- thread and several, and compares every byte and the index of a fault.
+-- thread and several, and compares every byte, what it prints, and a fault's index and text.
 
 local buffer = require("game.sim.buffer")
+local checkIR = require("game.sim.kernel.ir.check")
+local front = require("game.sim.kernel.front")
 local generate = require("spec.support.generator")
 local kernel = require("game.sim.kernel")
+local scenery = require("spec.support.scenery")
 local view = require("game.sim.view")
+local vm = require("game.sim.core").kernel
 
-local N = 1600
-local FLOATS = {
-  0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.0, 0 / 0, math.huge, -math.huge, 1e300, -1e-310, 2 ^ 53,
-  2 ^ 53 + 2, 2 ^ 63, -2 ^ 63, 2 ^ 51, 2 ^ 31, 1e15 + 0.5, 1e6,
-}
-local INTS = {
-  0, 1, -1, 2, 3, 64, -64, 63, math.maxinteger, math.mininteger, math.maxinteger - 1,
-  (1 << 53) + 1, -(1 << 53) - 1, 1 << 53, 1 << 50, (1 << 51) - 1, 1 << 32, -0x80000000,
-}
-
-local function filled(type, count, make)
-  local v = view.new(type, count)
-  for k = 0, count - 1 do v[k] = make() end
-  return v
-end
-
-local function oneOf(list, otherwise)
-  return function() return math.random() < 0.4 and list[math.random(#list)] or otherwise() end
-end
-
-math.randomseed(1)
-local anyFloat = oneOf(FLOATS, function() return (math.random() - 0.5) * 10 ^ math.random(-2,
-  4) end)
-local anyInt = oneOf(INTS, function() return math.random(0) // (1 << math.random(0, 62)) end)
-
--- All that a kernel writes lies in one buffer, so that one string is its whole result.
-local written = buffer.create(N * (64 + 64 + 4 + 2) + 64)
-local records, raw = buffer.create(N * 32), buffer.create(N * 3 + 8)
-local function reach(row, x) return row.range * x end
-
-local env = setmetatable({
-  N = N, M = require("game.sim.math"), buffer = buffer, kernel = kernel, raw = raw,
-  f64 = filled("f64", N + 1, anyFloat), f32 = filled("f32", N, anyFloat),
-  i64 = filled("i64", 2 * N, anyInt), i32 = filled("i32", N, anyInt),
-  i16 = filled("i16", N, anyInt),
-  u8 = filled("u8", N, function() return math.random(0, 255) end),
-  kind = filled("u8", N, function() return math.random(4) end),
-  tame = filled("f32", N, function() return math.random(-16, 16) / 4 end),
-  slots = filled("f32", N, function() return math.random(0, N - 1) end),
-  outF = view.of(written, "f64", 0, 8, N * 8), outI = view.of(written, "i64", N * 64, 8, N * 8),
-  out32 = view.of(written, "f32", N * 128, 4, N), out16 = view.of(written, "i16", N * 132, 2, N),
-  sumF = view.of(written, "f32", N * 134, 4, 5), sumI = view.of(written, "i32", N * 134 + 32, 4, 3),
-  sumAlias = view.of(written, "u8", N * 134 + 32, 3, 4),
-  records = records, ra = view.of(records, "f32", 0, 32, N), rb = view.of(records, "i32", 4, 32, N),
-  rc = view.of(records, "f64", 8, 32, N), alias = view.of(records, "u16", 3, 32, N),
-  rg = view.of(records, "f32", 28, 32, N),
-  listF = kernel.list("f32", 20000), listI = kernel.list("i64", 3000),
-  T = { nested = { x = 0.75 } }, LIST = { 3, 0.5, -1 }, SPEED = { 1.5, 4, 2.25, 1 },
-  BONUS = { [0] = 2, [2] = 0.5, [3] = false, [4] = -7 }, NAMES = { "walk", "run", "walk", "flee" },
-  SPARSE = { [-1] = 4, [0.5] = 1.5, [1 << 53] = 9, [math.maxinteger] = 2, [math.huge] = 8 },
-  GRID = { { 1, 2, 3 }, { [0] = 0.5, [4] = 4 }, {} }, BY_NAME = { walk = 1, run = 2.5 },
-  LONG = {}, LONG40 = {},
-  ACTIONS = { [0] = math.abs, function(x) return x > 1 and x - 1 or 0 end },
-  STATS = {
-    { range = 1.5, name = "walk", flies = false, list = { 1 }, reach = reach },
-    { range = 2, name = "run", armour = 3, flies = true, list = {}, reach = reach },
-    { range = 0.25, name = "run", armour = 0.5, flies = false, list = { 2, 0.5 }, reach = reach },
-    { range = -8.0, name = "flee", flies = true, list = { 4, 5, 6 },
-      reach = function() return 1 end },
-  },
-}, { __index = _G })
-for k = 1, 256 do env.LONG[k] = k % 3 == 0 and k or k / 7 end
-for k = 1, 40 do env.LONG40[k] = k / 4 end
-for _, b in ipairs({ written, records, raw }) do
-  for offset = 0, buffer.len(b) - 1 do buffer.writeu8(b, offset, math.random(0, 255)) end
-end
+local env, N, written, records = scenery.env, scenery.N, scenery.written, scenery.records
 local START = { buffer.tostring(written), buffer.tostring(records) }
 
 local listed = buffer.create(8 * 20000)
@@ -88,10 +27,12 @@ local function outcome(run)
   env.listI:clear()
   local ok, problem = pcall(run)
   if not ok then
-    return "fault at " .. (problem:match("%(at index (%d+)%)$") or problem), problem
+    local text = (problem:match("<<.*>>") or ""):gsub("%-nan", "nan")
+    return ("fault at %s %s %s"):format(problem:match("%(at index (%d+)%)$") or problem, text,
+      scenery.printed()), problem
   end
   return buffer.tostring(written) .. buffer.tostring(records) .. bytesOf(env.listF, "f64")
-    .. bytesOf(env.listI, "i64")
+    .. bytesOf(env.listI, "i64") .. scenery.printed()
 end
 
 local function difference(expected, actual)
@@ -101,7 +42,9 @@ local function difference(expected, actual)
   return "byte " .. at - 1
 end
 
-local function compare(fn, k, first, count, ...)
+local SMALL, LARGE = { { "portable", 1 }, { "best", 1 } }, { { "portable", 2 }, { "best", 3 } }
+
+local function compare(fn, k, settings, first, count, ...)
   local arguments = table.pack(...)
   local expected, plainProblem = outcome(function()
     for i = first, first + count - 1 do
@@ -109,36 +52,63 @@ local function compare(fn, k, first, count, ...)
       if not ok then error(("%s (at index %d)"):format(problem, i), 0) end
     end
   end)
-  for _, setting in ipairs({ { "portable", 1 }, { "best", 1 }, count > 500 and { "best", 3 } or nil,
-    count > 500 and { "portable", 2 } or nil }) do
+  for _, setting in ipairs(settings) do
     kernel.setMode(setting[1])
     kernel.setThreads(setting[2])
     local actual, problem = outcome(function() k:run(first, count, table.unpack(arguments)) end)
+    if problem and problem:find("split it into several") then return nil, "too large" end
     if actual ~= expected then
       return ("%s differs on %s with %d threads, over (%d, %d)\nplain: %s\nkernel: %s"):format(
         difference(expected, actual), setting[1], setting[2], first, count, plainProblem, problem)
     end
   end
-  return nil, plainProblem ~= nil
+  return nil, plainProblem and "fault"
 end
 
--- Gives nil and whether a run faulted, or a report with the seed and the source.
+-- A count that is just enough for the threads, if the memory has room for it.
+local function sharedCount(k)
+  for count = 192, N - 64, 64 do
+    if vm.shares(k[1], count) then return count + math.random(0, 63) end
+  end
+end
+
+local function rounds(fn, k)
+  local failure, ending, threaded
+  for round = 1, ({ 1, 1, 1, 1, 1, 2, 3 })[math.random(7)] do
+    -- Later rounds find other numbers, types, flags and lengths where the first left off.
+    scenery.arrange(round > 1)
+    local arguments = { ({ 1 / 60, 2.0, 1 })[math.random(3)], math.random(0, 4),
+      math.random() < 0.5, { scale = math.random() } }
+    local count = math.random(1, 130)
+    failure, ending = compare(fn, k, SMALL, math.random(0, 1) * math.random(0, N - count), count,
+      table.unpack(arguments))
+    if failure or ending == "too large" then break end
+    count = round == 1 and sharedCount(k)
+    if count then
+      threaded, failure, ending = true, compare(fn, k, LARGE, math.random(0, N - count), count,
+        table.unpack(arguments))
+    end
+    if failure then break end
+  end
+  return failure, ending, threaded
+end
+
+-- Gives nil, or a report with the seed and the source; then whether a run faulted; and then which
+-- of "too large" and "threaded" it was.
 return function(seed)
   local source = generate(seed)
   local chunk = assert(load(source, "=generated", "t", env))
   local fn = chunk(math.random() < 0.5 and 0.25 or 3, math.random(1, 9), math.random() < 0.5)
-  local k, faulted, failure = kernel.new(fn), false, nil
-  for round = 1, math.random() < 0.25 and 2 or 1 do
-    local count = math.random() < 0.1 and math.random(600, 1400) or math.random(1, 200)
-    -- The second round finds other numbers, and sometimes other types, where the first left off.
-    if round == 2 then env.SPEED[2], env.T.nested.x = math.random(9), math.random() end
-    failure, faulted = compare(fn, k, math.random(0, 1) * math.random(0, N - count), count,
-      ({ 1 / 60, 2.0, 1 })[math.random(3)], math.random(0, 4), math.random() < 0.5,
-      { scale = math.random() })
-    env.SPEED[2], env.T.nested.x = 4, 0.75
-    if failure then break end
+  local run = front.run
+  function front.run(job)
+    local program, bindings = run(job)
+    checkIR(program)
+    return program, bindings
   end
+  local failure, ending, threaded = rounds(fn, kernel.new(fn))
+  front.run = run
   kernel.setMode("best")
   kernel.setThreads(1)
-  return failure and ("seed %d: %s\n%s"):format(seed, failure, source), faulted
+  return failure and ("seed %d: %s\n%s"):format(seed, failure, source), ending == "fault",
+    ending == "too large" and ending or threaded and "threaded"
 end

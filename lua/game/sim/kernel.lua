@@ -3,10 +3,12 @@
 
 local vm = require("game.sim.core").kernel -- first, as it names a wrong version of Lua
 
+local History = require("game.sim.kernel.history")
 local compile = require("game.sim.kernel.compile")
 local native = require("game.sim.kernel.native")
 local reader = require("game.sim.kernel.reader")
 local report = require("game.sim.kernel.report")
+local speech = require("game.sim.kernel.speech")
 
 -- A kernel keeps a program for each set of types, flags and functions that it has been run with.
 local MAX_PROGRAMS = 64
@@ -44,46 +46,75 @@ kernel.profile = require("game.sim.kernel.profile")
 
 --- Its array part has its programs, the one that ran last first.
 ---@class kessrel.Kernel
----@field package fn function
----@field package history table<string, number|false>
+---@field fn function
+---@field history kessrel.History
+---@field reason? string why it last compiled
 ---@field run fun(k: kessrel.Kernel, first: integer, count: integer, ...: any)
 local Kernel = {}
 local metatable = { __index = Kernel, __name = "game.sim.kernel" }
 
 ---@param k kessrel.Kernel
 local function addProgram(k, _, _, ...)
-  table.insert(k, 1, compile(k.fn, k.history, { ... }))
+  local isFirst = k.reason == nil
+  table.insert(k, 1, compile.specific(k.fn, k.history, table.pack(...)))
   k[MAX_PROGRAMS + 1] = nil
+  k.reason = isFirst and "its first run" or k.history.reason
+    or "a table's keys or metatable, or a value that was compiled in, changed"
 end
+
+-- An error is not caught, so that a traceback or a debugger finds the function still running. It
+-- gets its index as the stack unwinds.
+local Progress = {
+  __close = function(progress, problem)
+    if type(problem) ~= "string" then return end
+    local cut = problem:find("\nstack traceback:", 1, true) or #problem + 1
+    error(report.atIndex(problem:sub(1, cut - 1), progress.index) .. problem:sub(cut), 0)
+  end,
+}
 
 ---@param k kessrel.Kernel
 ---@param first integer
 ---@param count integer
 local function plainLoop(k, first, count, ...)
-  local fn, index = k.fn, 0
-  local ok, problem = pcall(function(...)
-    for i = math.tointeger(first), first + count - 1 do
-      index = i
-      fn(i, ...)
-    end
-  end, ...)
-  if not ok then
-    error(type(problem) == "string" and report.atIndex(problem, index) or problem, 0)
+  local fn = k.fn
+  local progress <close> = setmetatable({ index = 0 }, Progress)
+  for i = math.tointeger(first), first + count - 1 do
+    progress.index = i
+    fn(i, ...)
   end
 end
 
-Kernel.run = vm.runner(metatable, addProgram, plainLoop, report.outcome, nil, native.miss)
+--- The message for a run that failed. An input can hide that iterations are independent, so a
+--- program that has too many is dropped instead, and with no message the run starts again.
+---@param notes kessrel.Notes
+---@param k kessrel.Kernel
+---@param program userdata
+---@return string?
+local function fail(notes, status, first, second, index, said, k, program)
+  if status ~= "DEPENDENT" or not notes.isLoose then
+    return report.outcome(notes, status, first, second, index, said)
+  end
+  if not notes.isGeneral then k.history.freedom = math.max(k.history.freedom - 1, 0) end
+  for place = #k, 1, -1 do
+    if k[place] == program then table.remove(k, place) end
+  end
+end
+
+Kernel.run = vm.runner(metatable, addProgram, plainLoop, fail, speech.deliver, native.miss)
 
 --- The program beside its source lines: for these arguments, or else that of the last run. Before
 --- any run, the arguments are taken to be floats.
 ---@return string
 function Kernel:explain(...)
   if getmetatable(self) ~= metatable then error("explain needs a kernel: write k:explain()", 2) end
-  local program, given = self[1], { ... }
+  local program, given = self[1], table.pack(...)
   if select("#", ...) == 0 then
-    for place = 1, reader.of(self.fn).parameters do given[place] = 1.0 end
+    given.n = math.max(reader.of(self.fn).parameters - 1, 0)
+    for place = 1, given.n do given[place] = 1.0 end
   end
-  if select("#", ...) > 0 or not program then program = compile(self.fn, {}, given) end
+  if select("#", ...) > 0 or not program then
+    program = compile.specific(self.fn, History.new(), given)
+  end
   return report.explain(vm.notes(program)) .. (native.isBaked(program) and "baked = true\n" or "")
 end
 
@@ -96,7 +127,7 @@ function kernel.new(fn)
     local got = type(fn) == "function" and "a C function" or type(fn)
     error("bad argument #1 to 'new' (fn must be a Lua function, got " .. got .. ")", 2)
   end
-  return native.track(setmetatable({ fn = fn, history = {} }, metatable))
+  return native.track(setmetatable({ fn = fn, history = History.new() }, metatable))
 end
 
 return kernel

@@ -9,7 +9,8 @@ local a, oneOf, maybe, below = pick.a, pick.oneOf, pick.maybe, pick.below
 local number, size, aType, text = pick.number, pick.size, pick.aType, pick.text
 local length = pick.length
 
-recipes.makes({ buffer = "buffer.create", view = "view.new" })
+recipes.makes({ buffer = "buffer.create", view = "view.new", records = "view.records",
+  record = "records:__index" })
 recipes.caps({ ["buffer.create"] = 1 << 16, ["view.new"] = 1 << 14 })
 
 local function place(bits)
@@ -45,6 +46,10 @@ R["view.fill"] = function()
   local first, count = pick.range(length(v))
   return v, number(), maybe(first), maybe(count)
 end
+R["view.records"] = function() return { x = a("view"), z = maybe(a("list")) } end
+R["records:__index"] = function(records) return below(length(records)) end
+R["record:__index"] = function() return "x", number() end
+R["record:__newindex"] = R["record:__index"]
 R["view.copy"] = function()
   local to, from = a("view"), a("view")
   local first, count = pick.range(length(from))

@@ -13,6 +13,13 @@ local DOING = { read = "reads", write = "writes", add = "has an effect on", appe
 ---@return string
 local function dependence(notes, first, second)
   local ours, theirs = notes.ports[first + 1], notes.ports[second + 1]
+  for _, port in ipairs({ ours, theirs }) do
+    if port.role == "write" and port.isStray then
+      return site.message(port.site, ("a kernel cannot write to an element of %s that is not its "
+        .. "own; index it by i * S + c with 0 <= c < S, or use kernel.set or kernel.add to reach "
+        .. "another unit"):format(port.name))
+    end
+  end
   local isEffect = ours.role ~= "write" or theirs.role == "add" or theirs.role == "append"
   local advice = isEffect and "add, set or append in one kernel, and use the result in the next"
     or theirs.role == "read" and "read one view and write another, or split the pass in two"
@@ -23,9 +30,9 @@ local function dependence(notes, first, second)
 end
 
 --- By status, the cause of a fault at one instruction.
----@type table<string, fun(line: kessrel.Line, detail: integer): string>
+---@type table<string, fun(line: kessrel.Line, detail: integer, said: any): string>
 local CAUSES = {
-  FAULT = function(line) return line.message or "fault" end,
+  FAULT = function(line, _, said) return line.message or said end,
   OUT_OF_BOUNDS = function(line, index)
     local unusable = index == math.mininteger
     if line.isBuffer then
@@ -36,8 +43,9 @@ local CAUSES = {
       or ("view index %d of %s is out of bounds"):format(index, line.memory)
   end,
   STRAYED = function(line, index)
-    return ("index %d of %s is not of the form that keeps the iterations independent; round the "
-      .. "number that it comes from with math.floor"):format(index, line.memory)
+    return ("index %d of %s is not of the form that keeps the iterations independent, as it comes "
+      .. "from an integer that wraps or from a fraction; keep the one small with %%, and round the "
+      .. "other with math.floor"):format(index, line.memory)
   end,
   TOO_MANY_TRIPS = function()
     return ("a loop went past the limit of %d trips"):format(vm.limits.TRIPS)
@@ -53,7 +61,7 @@ local CAUSES = {
 ---@param text string
 ---@param index integer
 ---@return string
-function report.atIndex(text, index) return ("%s (at index %d)"):format(text, index) end
+function report.atIndex(text, index) return text .. (" (at index %d)"):format(index) end
 
 --- The message for an outcome of csrc/vm/run.h.
 ---@param notes kessrel.Notes
@@ -61,14 +69,15 @@ function report.atIndex(text, index) return ("%s (at index %d)"):format(text, in
 ---@param first integer
 ---@param second integer
 ---@param index integer
+---@param said? string the last thing that the run said
 ---@return string
-function report.outcome(notes, status, first, second, index)
+function report.outcome(notes, status, first, second, index, said)
   if status == "DEPENDENT" then return dependence(notes, first, second) end
   if not CAUSES[status] then
     return status == "NO_MEMORY" and "not enough memory" or "a kernel's program is not its memory's"
   end
   local line = notes.code[first + 1]
-  return report.atIndex(site.message(line.site, CAUSES[status](line, second)), index)
+  return report.atIndex(site.message(line.site, CAUSES[status](line, second, said)), index)
 end
 
 --- The lines of a chunk, if its text can still be had.

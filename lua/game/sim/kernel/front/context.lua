@@ -1,13 +1,23 @@
 -- The graph that one pass over a kernel builds, with all else that the front end notes on the way.
 
 local Graph = require("game.sim.kernel.ir.graph")
+local site = require("game.sim.kernel.ir.site")
+
+-- The work of one compile, in steps of a few microseconds: statements walked, nodes made, entries
+-- read. The last part of it is kept for a try that spares all it can.
+local MAX_WORK, MAX_LAVISH_WORK = 260000, 160000
 
 ---@class kessrel.Context: kessrel.Graph
+---@field job kessrel.Job
+---@field call fun(g: kessrel.Context, callee: kessrel.Value, given: kessrel.List): kessrel.List
+---@field frame kessrel.Frame the call that is being walked
+---@field pc integer and its statement
 ---@field bindings kessrel.Bindings
+---@field cells table<string, kessrel.Node> the inputs
+---@field viewMethods table<string, boolean> whether each metamethod of views is ours
 ---@field bound table<kessrel.Binding, kessrel.Value>
 ---@field outdated? boolean a binding is to be taken otherwise, so the pass is due again
----@field sparing? boolean the program was too large: no unrolling, and no fallback
----@field walked integer statements so far
+---@field unbound? boolean and with new bindings
 ---@field index kessrel.Node
 ---@field hints table<string, table> what is known of each loop; see loops.lua
 ---@field unrolled integer how many copies are being made of what is walked now
@@ -22,16 +32,25 @@ local Graph = require("game.sim.kernel.ir.graph")
 ---@field committed integer the lanes that have changed memory, in logic.lua
 ---@field defers? boolean some lane may leave the body for the fallback
 ---@field ends? kessrel.Node[] the run's first and last index
+---@field serial integer of the last object made; see heap.lua
+---@field made table<string, kessrel.Made[]> by their names
+---@field census kessrel.Made a box with the number of objects that a lane has made in loops
+---@field journals kessrel.Journal[] of the open loops
+---@field lengths table<string, table> how the tables that are measured in loops have grown
+---@field joining table the twins of the join that is under way, and its depth
 local Context = setmetatable({}, Graph)
 Context.__index = Context
 
+---@param job kessrel.Job
 ---@param bindings kessrel.Bindings
 ---@param start kessrel.Site
+---@param call function
 ---@return kessrel.Context
-function Context.new(bindings, start)
+function Context.new(job, bindings, start, call)
   local g = setmetatable({
-    bindings = bindings, bound = {}, walked = 0, unrolled = 1, counters = {}, going = {}, like = {},
-    tables = {}, rows = {}, uses = {}, stores = 0,
+    job = job, call = call, bindings = bindings, bound = {}, cells = {}, viewMethods = {},
+    unrolled = 1, counters = {}, going = {}, like = {}, tables = {}, rows = {}, uses = {},
+    stores = 0, joining = { depth = 0 }, lengths = {},
   }, Context)
   g:begin(start)
   return g
@@ -41,8 +60,30 @@ end
 ---@param mayDefer boolean whether a lane that meets a rare case may leave it for a later body
 function Context:openBody(mayDefer)
   self:open(self.ALL)
+  self.frame, self.pc = nil, 1
   self.loads, self.hints, self.committed = {}, {}, mayDefer and 0 or 1
   self.index = self:add({ op = "INDEX", lo = 0, hi = 0x7ffffffe }, self.PER_LANE, self.scope)
+end
+
+--- Counts work, so that every compile ends soon.
+---@param steps integer
+function Context:spend(steps)
+  local job = self.job
+  job.spent = job.spent + steps
+  if job.spent + self.count > (job.sparing and MAX_WORK or MAX_LAVISH_WORK) then
+    site.tooLong(self.site)
+  end
+end
+
+--- Makes a PHI or a KEPT a mask, of which nothing is known but `truth`.
+---@generic T: kessrel.Node
+---@param node T
+---@param truth? integer
+---@return T
+function Context:asMask(node, truth)
+  node.truth = truth or self.logic.fresh()
+  self.masks[node.truth] = node
+  return node
 end
 
 --- Notes that the lanes of the path change memory, so that they cannot start again.

@@ -1,7 +1,6 @@
--- The two `for` loops: numeric, and over ipairs. A short one with constant bounds is unrolled,
--- which makes its counter a constant; any other runs in loops.lua.
+-- The numeric `for`, and what it shares with the generic one. A short loop with constant bounds is
+-- unrolled, which makes its counter a constant; any other runs in loops.lua.
 
-local lookup = require("game.sim.kernel.front.lookup")
 local loops = require("game.sim.kernel.front.loops")
 local number = require("game.sim.kernel.front.number")
 local state = require("game.sim.kernel.front.state")
@@ -27,6 +26,27 @@ local MAX_COPIES, MAX_UNROLLED = 27, 700
 ---@field walk fun(top: kessrel.State): kessrel.State[]
 local For = {}
 For.__index = For
+counting.For = For
+
+---@param g kessrel.Context
+---@param frame kessrel.Frame
+---@param pc integer
+---@param at kessrel.Statement
+---@param walk fun(top: kessrel.State): kessrel.State[]
+---@return kessrel.For
+function For.new(g, frame, pc, at, walk)
+  return setmetatable({
+    g = g, frame = frame, first = pc + 1, last = at.last, after = at.target, walk = walk,
+    exits = {},
+  }, For)
+end
+
+--- How many times the body may be written out.
+---@return integer
+function For:mostCopies()
+  if self.g.job.sparing then return 0 end
+  return math.min(MAX_COPIES // self.g.unrolled, MAX_UNROLLED // (self.last - self.first + 2))
+end
 
 ---@param from kessrel.State
 ---@param mask kessrel.Node
@@ -57,8 +77,8 @@ end
 ---@return boolean
 function For:unroll(entry, start, limit, step)
   local g, counters = self.g, {}
-  if not (start and limit and step) or g.sparing then return false end
-  local most = math.min(MAX_COPIES // g.unrolled, MAX_UNROLLED // (self.last - self.first + 2))
+  if not (start and limit and step) or g.job.sparing then return false end
+  local most = self:mostCopies()
   for counter = start, limit, step do
     if #counters >= most then return false end
     counters[#counters + 1] = counter
@@ -176,13 +196,12 @@ function For:overFloats(entry, start, limit, step)
   end)
 end
 
----@param loop table the fields of kessrel.For, but `exits` and `enter`
+---@param self kessrel.For
 ---@param entry kessrel.State
 ---@param at kessrel.Statement
 ---@return kessrel.State[] exits
-function counting.numeric(loop, entry, at)
-  local self, g = setmetatable(loop, For), loop.g
-  self.exits = {}
+function counting.numeric(self, entry, at)
+  local g = self.g
   function self.enter(top, counter) top[at.to] = counter end
   local start = number.of(g, entry[at[1]], "start a 'for' at")
   local limit = number.of(g, entry[at[2]], "limit a 'for' by")
@@ -201,52 +220,6 @@ function counting.numeric(loop, entry, at)
     self:overFloats(state.fork(self.frame, entry, g.path), value.asFloat(g, start),
       value.asFloat(g, limit), value.asFloat(g, step))
   end
-  return self.exits
-end
-
----@param loop table the fields of kessrel.For, but `exits` and `enter`
----@param entry kessrel.State
----@param at kessrel.Statement
----@return kessrel.State[] exits
-function counting.ipairs(loop, entry, at)
-  local base, variables = at.first, at.results
-  local self, g, where = setmetatable(loop, For), loop.g, loop.g.site
-  local iterator, control = entry[base], entry[base + 2]
-  self.exits = {}
-  if iterator.only == value.REF and not iterator.refs[2] and iterator.refs[1].loop then
-    iterator.refs[1].loop(self, entry, at)
-    return self.exits
-  end
-  if iterator.only ~= value.REF or iterator.refs[2] or iterator.refs[1].now ~= ipairs({})
-    or control.only ~= INT or control.int.value ~= 0 then
-    g:refuse("loop over an iterator", "use ipairs or a numeric for")
-  end
-  local tables = value.expect(g, entry[base + 1], value.REF, value.REF, "call ipairs on")
-  if not tables then return {} end
-
-  local longest = 0
-  for _, object in ipairs(tables.refs) do
-    if object.kind ~= "table" then
-      g:refuse("call ipairs on a " .. object.kind, "views count from 0: write for k = 0, #v - 1")
-    end
-    local length = 0
-    while g.bindings:field(g, object.binding, length + 1).now ~= nil do length = length + 1 end
-    longest = math.max(longest, length)
-  end
-  function self.enter(top, counter)
-    g.site = where
-    local element = lookup.index(g, tables, counter)
-    for place = 1, variables do
-      top[at.to + place - 1] = place == 1 and counter or place == 2 and element
-        or value.constant(g, nil)
-    end
-    local ending = element[value.NIL] or g.NONE
-    local leaving = state.fork(self.frame, top, g:both(top.mask, ending))
-    top.mask = g:except(top.mask, ending)
-    return leaving
-  end
-  self:overIntegers(state.fork(self.frame, entry, g.path), g:int(1), value.constant(g, longest),
-    g:int(1))
   return self.exits
 end
 

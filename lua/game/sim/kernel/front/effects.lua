@@ -1,6 +1,7 @@
 -- The calls that reach outside an iteration's own record, and apply in the plain loop's order.
 
 local arguments = require("game.sim.kernel.front.arguments")
+local cases = require("game.sim.kernel.front.cases")
 local memory = require("game.sim.kernel.front.memory")
 local number = require("game.sim.kernel.front.number")
 local value = require("game.sim.kernel.front.value")
@@ -33,7 +34,7 @@ local function combining(name, action)
       if g.path == g.NONE then return end
       local access = accessOf(g, object, index)
       if not memory.RANGES[object.type] then operand = value.float(g, value.asFloat(g, operand)) end
-      value.byKind(g, operand, function(part)
+      cases.byKind(g, operand, function(part)
         local whole = part.only == value.INT
         local op = (whole and "I" or "F") .. name
         g:effect({ access, index, whole and part.int or part.float, op = op })

@@ -4,17 +4,18 @@
 -- byte.
 
 local memory = require("game.sim.kernel.front.memory")
-local site = require("game.sim.kernel.ir.site")
 
 local footprint = {}
 
-local BUDGET = 400 -- nodes visited for one index
+local BUDGET, MAX_DEPTH = 400, 100 -- nodes visited for one index, and on one way down from it
 local SURVEYED_ENTRIES = 16 -- each costs the prologue an instruction or two
 local FAR = 1 << 40 -- a bound past this says nothing
 
 ---@class kessrel.Survey
 ---@field g kessrel.Context
 ---@field budget integer
+---@field depth integer
+---@field sawIndex? boolean
 ---@field must boolean pin whatever a claim needs
 ---@field open table<kessrel.Node, true> the PHIs being claimed for
 ---@field handing? kessrel.Node the PHI whose `next` this is, with only SELECTs between
@@ -186,8 +187,8 @@ function RULES.LOOKUP(survey, node)
   if cells.count > SURVEYED_ENTRIES then return nil end
   for k = 1, cells.count do
     local cell = cells.nodes[k]
-    local isFloat = cell and (cell.input and cell.input.converts
-      or math.type(cell.value or cell.input.binding.now) == "float")
+    local isFloat = cell and (math.type(cell.value) == "float"
+      or cell.input and cell.input.demand == "NUMBER")
     local entry = cell and survey:uniform(cell, isFloat)
     claim = claim and entry and survey:hull(claim, entry) or claim or entry
   end
@@ -283,13 +284,14 @@ function Survey:claim(node, isFloat, path)
   local g = self.g
   if node.variance <= g.PER_RUN then return self:uniform(node, isFloat) end
   self.budget = self.budget - 1
-  if self.budget < 0 or self.open[node] then return self:make(0) end
+  if self.budget < 0 or self.depth == MAX_DEPTH or self.open[node] then return self:make(0) end
   local handing = self.handing
+  self.depth = self.depth + 1
   self.open[node] = node.op == "PHI" or nil
   if node.op ~= "SELECT" or g.like[node] then self.handing = nil end
   local claim
   if node.op == "INDEX" then
-    claim = self:make(1, g:int(0), g:int(0), 0, g:int(0))
+    claim, self.sawIndex = self:make(1, g:int(0), g:int(0), 0, g:int(0)), true
   elseif g.like[node] then
     claim = self:claim(g.like[node], true, path)
   elseif RULES[node.op] then
@@ -310,7 +312,7 @@ function Survey:claim(node, isFloat, path)
     claim = self:tighten(claim, node, isFloat, path)
     self.tightening[node] = nil
   end
-  self.handing = handing
+  self.handing, self.depth = handing, self.depth - 1
   return claim
 end
 
@@ -321,6 +323,7 @@ end
 ---@return kessrel.Node
 local function enabledBy(g, path)
   local enabled = g.ALL
+  g:spend(#g.uniformTests // 4)
   for _, test in ipairs(g.uniformTests) do
     if g:implies(path, test) then
       enabled = g:both(enabled, test)
@@ -336,18 +339,18 @@ end
 ---@return kessrel.Claim
 local function claimOf(g, use)
   local access = use.access
-  local writes = access.role == "write"
-  local survey = setmetatable({ g = g, budget = BUDGET, must = writes, open = {}, tightening = {} },
-    Survey)
-  local claim = use.index and survey:claim(use.index, false, use.path.truth)
-    or survey:make(0)
-  if access.scale then claim = survey:flatten(claim) end
-  claim.scale = access.scale or claim.scale
-  if writes and (claim.scale == 0 or not claim.low or not claim.high) then
-    local name = access.memory.name
-    site.refuse(access.site, ("write to an element of %s that is not its own"):format(name),
-      "index it by i * S + c with 0 <= c < S, or use kernel.add to reach another unit")
+  local function surveyed(must)
+    local survey = setmetatable(
+      { g = g, budget = BUDGET, depth = 0, must = must, open = {}, tightening = {} }, Survey)
+    local claim = use.index and survey:claim(use.index, false, use.path.truth) or survey:make(0)
+    g:spend((BUDGET - math.max(survey.budget, 0)) // 2)
+    return access.scale and survey:flatten(claim) or claim, survey.sawIndex
   end
+  -- A write that has nothing to do with `i` can only be for a run of one, which needs no claim.
+  local writes = access.role == "write"
+  local claim, sawIndex = surveyed(writes and (access.scale or 0) ~= 0)
+  if writes and sawIndex and not access.scale then claim = surveyed(true) end
+  claim.scale = access.scale or claim.scale
   claim.low, claim.high = claim.low or g:int(math.mininteger), claim.high or g:int(math.maxinteger)
   return claim
 end

@@ -3,33 +3,63 @@
 
 local Bindings = require("game.sim.kernel.front.bindings")
 local Context = require("game.sim.kernel.front.context")
+local calls = require("game.sim.kernel.front.calls")
 local footprint = require("game.sim.kernel.front.footprint")
+local heap = require("game.sim.kernel.front.heap")
 local reader = require("game.sim.kernel.reader")
 local site = require("game.sim.kernel.ir.site")
 local value = require("game.sim.kernel.front.value")
-local walk = require("game.sim.kernel.front.walk")
 
 local front = {}
 
---- Gives nothing if a number was pinned on the way, so that the walk is due again.
+--- What a compile is asked for.
+---@class kessrel.Job
+---@field fn function
+---@field given table the run's arguments after `first` and `count`, as table.pack gives them
+---@field history kessrel.History
+---@field sparing? boolean the program was too large: no unrolling, and no fallback
+---@field loose? boolean a try has made an input of something that need not be one
+---@field spent integer the work of all its tries so far; see Context:spend
+
+---@param proto kessrel.Proto
+---@return boolean
+local function readsVarargs(proto)
+  for _, at in ipairs(proto.variadic and proto.code or {}) do
+    if at.op == "varargs" then return true end
+  end
+  return false
+end
+
+--- The index and the run's arguments. One that the function never reads is not bound.
 ---@param g kessrel.Context
----@param fn function
----@param given table the run's arguments
----@return kessrel.IR?
-local function pass(g, fn, given)
-  local proto, start = reader.of(fn), g.site
-  for _, mayDefer in ipairs({ not g.sparing, false }) do
-    g.site = start
-    g:openBody(mayDefer)
-    local arguments = { value.int(g, g.index), count = proto.parameters }
-    for place = 2, proto.parameters do
-      if reader.needs(proto.live[1], place - 1) then
-        local binding = g.bindings:argument(g, place - 1, debug.getlocal(fn, place),
-          given[place - 1])
-        arguments[place] = g.bindings:value(g, binding)
-      end
+---@param job kessrel.Job
+---@return kessrel.List
+local function argumentsOf(g, job)
+  local proto, given, bindings = reader.of(job.fn), job.given, g.bindings
+  local list = { value.int(g, g.index), count = proto.parameters }
+  if readsVarargs(proto) then
+    bindings:argumentCount(g, given.n)
+    list.count = math.max(given.n + 1, proto.parameters)
+  end
+  for place = 2, list.count do
+    if place > proto.parameters or reader.needs(proto.live[1], place - 1) then
+      list[place] = bindings:value(g,
+        bindings:argument(g, place - 1, debug.getlocal(job.fn, place), given[place - 1]))
     end
-    walk.inline(g, nil, g.bindings:root(g, fn), arguments)
+  end
+  return list
+end
+
+--- Gives nothing if a binding was changed on the way, so that the walk is due again.
+---@param g kessrel.Context
+---@param job kessrel.Job
+---@return kessrel.IR?
+local function pass(g, job)
+  local root = g.bindings:objectOf(g, g.bindings:root(g, job.fn))
+  for _, mayDefer in ipairs({ not job.sparing, false }) do
+    g:openBody(mayDefer)
+    heap.begin(g)
+    calls.inline(g, root, argumentsOf(g, job), "the kernel")
     g:close()
     if g.outdated or not g.defers then break end
   end
@@ -37,20 +67,19 @@ local function pass(g, fn, given)
   return not g.outdated and g:finish(ports, g.bindings.memories) or nil
 end
 
----@param fn function
----@param given table
----@param history table<string, number|false> the kernel's; see bindings.lua
----@param sparing? boolean
+--- Raises a kessrel.Refusal, or an error that is a bug.
+---@param job kessrel.Job
 ---@return kessrel.IR, kessrel.Bindings
-function front.run(fn, given, history, sparing)
-  local bindings = Bindings.new(history)
+function front.run(job)
+  local bindings = Bindings.new(job.history)
   while true do
-    local g = Context.new(bindings, { proto = reader.of(fn), pc = 1 })
-    g.sparing = sparing
-    local program, refusal = site.try(pass, g, fn, given)
+    local g = Context.new(job, bindings, { proto = reader.of(job.fn), pc = 1 }, calls.call)
+    local program, refusal = site.try(pass, g, job)
+    job.spent = job.spent + g.count
     if program then return program, bindings end
     -- A refusal counts only once nothing is left to try.
-    if not g.outdated then error(refusal) end
+    if not g.outdated or refusal and refusal.isFinal then error(refusal) end
+    if g.unbound then bindings = Bindings.new(job.history) end
   end
 end
 

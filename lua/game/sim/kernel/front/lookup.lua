@@ -3,6 +3,7 @@
 -- a single look-up.
 
 local Bindings = require("game.sim.kernel.front.bindings")
+local cases = require("game.sim.kernel.front.cases")
 local number = require("game.sim.kernel.front.number")
 local value = require("game.sim.kernel.front.value")
 
@@ -53,27 +54,33 @@ end
 ---@return kessrel.Value
 local function tabulate(g, selector, entries)
   local kinds, objects, refs, seen, v = {}, {}, {}, {}, {}
+  g:spend(entries.count)
   for k = 1, entries.count do
     local entry = entries[k]
-    if entry then kinds[entry.only], objects[k] = true, entry.refs and entry.refs[1] end
+    for kind = entry and entry.only or INT, entry and (entry.only or REF) or 0 do
+      kinds[kind] = kinds[kind] or entry[kind]
+    end
+    objects[k] = entry and entry.only == REF and entry.refs[1] or nil
     if objects[k] and not seen[objects[k]] then
       seen[objects[k]], refs[#refs + 1] = true, objects[k]
     end
   end
   table.sort(refs, function(a, b) return a.id < b.id end)
 
-  v.int = column(g, selector, entries, function(entry) return entry.int end)
-  v.ref, v.refs = column(g, selector, entries, function(entry) return entry.ref end), refs
+  v.int = column(g, selector, entries, function(entry) return entry[INT] and entry.int end)
+  v.refs = refs
+  v.ref = column(g, selector, entries, function(entry) return entry[REF] and entry.ref end)
   if v.ref and v.ref.op == "LOOKUP" then g.rows[v.ref[2]] = objects end
   v.wide = kinds[INT]
   v.float = column(g, selector, entries, function(entry)
-    local input = entry.only == INT and entry.int.input
-    if not input then return entry.only <= FLOAT and value.asFloat(g, entry) or nil end
-    g.bound[input] = g.bound[input] or g:add({ op = "CELL", input = { name = input.name,
-      binding = input.binding, converts = true } }, g.PER_RUN, g.prologue)
-    return g.bound[input]
+    local input = entry.only == INT and entry.int.input --[[@as kessrel.BoundInput]]
+    if input then return Bindings.cell(g, input.binding, "NUMBER") end
+    if not entry.only then return entry.float end
+    return entry.only <= FLOAT and value.asFloat(g, entry) or nil
   end)
-  local kindOf = column(g, selector, entries, function(entry) return g:int(entry.only) end)
+  local kindOf = column(g, selector, entries, function(entry)
+    return entry.only and g:int(entry.only) or entry.kind
+  end)
   return value.partition(g, v, kinds, function(kind) return g:op("IEQ", kindOf, g:int(kind)) end)
 end
 
@@ -84,8 +91,10 @@ local function rowsOf(g, v)
   local refs, cells = v.refs or {}, v.ref.op == "LOOKUP" and v.ref[2]
   if #refs == 1 then return nil, { refs[1], first = 0, count = 1 } end
   if g.rows[cells] then
-    local rows = { first = cells.first, count = cells.count }
-    return v.ref[1], table.move(g.rows[cells], 1, cells.count, 1, rows)
+    local rows, held = { first = cells.first, count = cells.count }, {}
+    for _, object in ipairs(refs) do held[object] = true end
+    for k = 1, cells.count do rows[k] = held[g.rows[cells][k]] and g.rows[cells][k] end
+    return v.ref[1], rows
   end
   local rows = { first = refs[1].id, count = refs[#refs].id - refs[1].id + 1 }
   for _, object in ipairs(refs) do rows[object.id - rows.first + 1] = object end
@@ -107,25 +116,26 @@ end
 
 ---@param g kessrel.Context
 ---@param object kessrel.Object
+---@param raw? boolean
 ---@return kessrel.Value
-local function field(g, object, key)
+local function field(g, object, key, raw)
   if key == nil or key ~= key then return value.constant(g, nil) end
-  return g.bindings:value(g, g.bindings:field(g, object.binding, key))
+  return g.bindings:value(g, g.bindings:field(g, object.binding, key, raw))
 end
+lookup.field = field
 
 --- The sorted numbers that are keys of any of the tables. Nothing, if there are too many.
 ---@param g kessrel.Context
 ---@param tables kessrel.Object[]
+---@param raw? boolean
 ---@return number[]?
-local function numericKeys(g, tables)
-  local keys, seen, counts, total = {}, {}, {}, 0
+local function numericKeys(g, tables, raw)
+  local keys, seen, counts, total, looked = {}, {}, {}, 0, 0
   for place, object in ipairs(tables) do
-    if Bindings.metamethod(object.now, "__index") ~= nil then
-      g:refuse(("look up a per-unit key in %s, which has an __index"):format(object.binding.name),
-        "copy its entries into a plain table")
-    end
     counts[place] = 0
     for key in next, object.now do
+      looked = looked + 1
+      if looked % 64 == 0 then g:spend(1) end
       if math.type(key) then
         counts[place], total = counts[place] + 1, total + 1
         if total > lookup.MAX_ENTRIES then return nil end
@@ -134,7 +144,7 @@ local function numericKeys(g, tables)
     end
   end
   for place, object in ipairs(tables) do
-    g.bindings:measure(g, "KEYS", object.binding, counts[place])
+    g.bindings:measure(g, "KEYS", object.binding, counts[place], raw)
   end
   table.sort(keys)
   return keys
@@ -165,91 +175,126 @@ local function numberKeys(g, key, keys, rows)
   return place, range(1, #keys), function(k) return keys[k] end
 end
 
+--- The entry at `key` of the row that `selector` chooses, or nil. `keys` are sorted.
+---@param g kessrel.Context
+---@param key kessrel.Value a number
+---@param keys number[]
+---@param entryOf fun(key: number, row: any): kessrel.Value? the same on every lane
+---@param selector? kessrel.Node
+---@param rows? {first: integer, count: integer, [integer]: any}
+---@return kessrel.Value
+function lookup.among(g, key, keys, entryOf, selector, rows)
+  rows = rows or { true, first = 0, count = 1 }
+  local place, range, keyOf = numberKeys(g, key, keys, rows.count)
+  local present = g:op("WITHIN", place, range)
+  local entries = { first = range.first + rows.first * range.count,
+    count = rows.count * range.count }
+  for k = 0, entries.count - 1 do
+    local row = rows[k // range.count + 1]
+    entries[k + 1] = row and (entryOf(keyOf(k % range.count + 1), row) or value.constant(g, nil))
+  end
+  if selector then place = g:op("IADD", g:op("IMUL", selector, g:int(range.count)), place) end
+  return value.merge(g, present, tabulate(g, place, entries), value.constant(g, nil))
+end
+
 ---@param g kessrel.Context
 ---@param tables kessrel.Value
 ---@param key kessrel.Value a number
+---@param raw? boolean
 ---@return kessrel.Value
-local function byNumber(g, tables, key)
-  local keys = numericKeys(g, tables.refs)
+local function byNumber(g, tables, key, raw)
+  local keys = numericKeys(g, tables.refs, raw)
   if not keys then
     g.bindings:pin(g, key[INT] and key.int or key.float --[[@as kessrel.Node]], true)
-    g:refuse(("look up a per-unit key in %s, which has more than %d entries")
-      :format(tables.refs[1].binding.name, lookup.MAX_ENTRIES), "keep them in a view")
+    g:refuse(("look up a per-unit key in %s, which %s more than %d entries"):format(
+      tables.name or tables.refs[1].binding.name,
+      tables.refs[2] and "can be several tables that together have" or "has", lookup.MAX_ENTRIES),
+      "keep them in a view")
   end
   ---@cast keys -nil
   if #keys == 0 then return value.constant(g, nil) end
 
   local selector, rows = rowsOf(g, tables)
   if rows.count * #keys > 4 * lookup.MAX_ENTRIES then
-    return value.byObject(g, tables,
-      function(row) return byNumber(g, value.object(g, row), key) end)
+    return cases.byObject(g, tables,
+      function(row) return byNumber(g, value.object(g, row), key, raw) end)
   end
-  local place, range, keyOf = numberKeys(g, key, keys, rows.count)
-  local present = g:op("WITHIN", place, range)
-  local entries = { first = range.first + rows.first * range.count,
-    count = rows.count * range.count }
-  for k = 0, entries.count - 1 do
-    local row, each = rows[k // range.count + 1], keyOf(k % range.count + 1)
-    entries[k + 1] = row and field(g, row, rawget(row.now, each) ~= nil and each or nil)
-  end
-  if selector then place = g:op("IADD", g:op("IMUL", selector, g:int(range.count)), place) end
-  return value.merge(g, present, tabulate(g, place, entries), value.constant(g, nil))
+  return lookup.among(g, key, keys, function(each, row)
+    return rawget(row.now, each) ~= nil and field(g, row, each, raw) or nil
+  end, selector, rows)
 end
 
---- `tables[key]`, where every object of `tables` is a table.
+--- Makes the program hold only for this very object, so that it can be a key.
+---@param g kessrel.Context
+---@param object kessrel.Object
+function lookup.identify(g, object)
+  if object.class then
+    g:refuse(("use as a key a %s that it makes"):format(object.kind), "use a number as the key")
+  end
+  g.bindings:identify(g, object)
+end
+
+--- `tables[key]`, where every object of `tables` is a table from outside. Unless it is `raw`, none
+--- may inherit from code, or from anything if the key is a number that varies.
 ---@param g kessrel.Context
 ---@param tables kessrel.Value
 ---@param key kessrel.Value
+---@param raw? boolean
 ---@return kessrel.Value
-function lookup.index(g, tables, key)
+function lookup.index(g, tables, key, raw)
   local function fixed(constant)
-    return lookup.map(g, tables, function(object) return field(g, object, constant) end)
+    return lookup.map(g, tables, function(object) return field(g, object, constant, raw) end)
   end
   local function ofKind(part)
     local kind = part.only
     if kind == REF then
-      for _, object in ipairs(part.refs) do g.bindings:identify(g, object) end
+      for _, object in ipairs(part.refs) do lookup.identify(g, object) end
       if #tables.refs > 1 then
-        return value.byObject(g, part, function(object) return fixed(object.now) end)
+        return cases.byObject(g, part, function(object) return fixed(object.now) end)
       end
-      return lookup.map(g, part, function(object) return field(g, tables.refs[1], object.now) end)
+      return lookup.map(g, part,
+        function(object) return field(g, tables.refs[1], object.now, raw) end)
     end
     if kind == value.NIL then return part end
     if kind > FLOAT then return fixed(kind == value.YES) end
     local constant = (kind == INT and part.int or part.float).value
-    return constant and fixed(constant) or byNumber(g, tables, part)
+    return constant and fixed(constant) or byNumber(g, tables, part, raw)
   end
 
   key = value.narrow(g, key, g.path)
-  local isNumber = key[INT] and key[FLOAT]
-    and not (key[value.YES] or key[value.NO] or key[value.NIL] or key[REF])
-  local result = isNumber and byNumber(g, tables, key) or value.byKind(g, key, ofKind)
-  result.name = result.name or ("an entry of " .. tables.refs[1].binding.name)
-  return result
+  return not key.only and value.isNumber(key) and byNumber(g, tables, key, raw)
+    or cases.byKind(g, key, ofKind)
 end
 
 local function holdsIdentity(g, v)
   for _, object in ipairs(v.refs) do
-    if g.bindings.interned[object.now] ~= object then return true end
+    if not object.class and g.bindings.interned[object.now] ~= object then return true end
   end
   return false
 end
 
---- The lanes on which two objects are the same one.
+--- The lanes on which two objects are the same one, or are made by the kernel and of one class.
 ---@param g kessrel.Context
 ---@param a kessrel.Value
 ---@param b kessrel.Value
 ---@return kessrel.Node
 function lookup.same(g, a, b)
-  if not (holdsIdentity(g, a) and holdsIdentity(g, b)) then return g:op("IEQ", a.ref, b.ref) end
-  -- Two bindings can reach one table, so compare by the first that did.
-  local first = {}
-  local function identity(object)
-    g.bindings:identify(g, object)
-    first[object.now] = first[object.now] or object.id
-    return value.constant(g, first[object.now])
+  local x, y = a.ref, b.ref
+  if holdsIdentity(g, a) and holdsIdentity(g, b) then
+    -- Two bindings can reach one table, so compare by the first that did.
+    local first = {}
+    local function identity(object)
+      if object.now == nil then return value.constant(g, object.id) end
+      g.bindings:identify(g, object)
+      first[object.now] = first[object.now] or object.id
+      return value.constant(g, first[object.now])
+    end
+    x, y = lookup.map(g, a, identity).int, lookup.map(g, b, identity).int
   end
-  return g:op("IEQ", lookup.map(g, a, identity).int, lookup.map(g, b, identity).int)
+  ---@cast x -nil
+  ---@cast y -nil
+  if x.value then x, y = y, x end
+  return y.value and cases.where(g, x, y.value) or g:op("IEQ", x, y)
 end
 
 return lookup

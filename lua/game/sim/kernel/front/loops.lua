@@ -1,187 +1,214 @@
--- Loops whose lanes leave at different trips. The body runs while any lane is in it.
---
--- A PHI node is what a trip hands to the next; it is overwritten on all lanes, so one that starts
--- and stays the same on every lane still is. A KEPT node takes a lane's value as that lane leaves.
--- Which registers change, and to which kinds, is found by walking the body until nothing new shows.
+-- Loops whose lanes leave at different trips. The body runs while any lane is in it. It is walked
+-- again until carry.lua has learnt what it changes, and then each way out keeps what it needs.
 
+local carry = require("game.sim.kernel.front.carry")
+local heap = require("game.sim.kernel.front.heap")
 local site = require("game.sim.kernel.ir.site")
 local state = require("game.sim.kernel.front.state")
 local value = require("game.sim.kernel.front.value")
 local MAX_DEPTH = require("game.sim.core").kernel.limits.DEPTH
 
-local loops = {}
+local loops = { phi = carry.phi }
 
 local INT, FLOAT, REF = value.INT, value.FLOAT, value.REF
-local PAYLOADS = { [INT] = "int", [FLOAT] = "float", [REF] = "ref" }
-local WITH_PAYLOAD = { INT, FLOAT, REF }
 
---- What a loop is known to do to one register.
----@class kessrel.Hint
----@field [integer] true the kinds that come round
----@field tags? boolean a lane's kind can change
----@field int? integer the variance of a payload that changes; likewise `float` and `ref`
----@field float? integer
----@field ref? integer
----@field constant? integer the integer that comes round, if it starts as none
----@field narrow? boolean keeping the integer lanes in `float` as well would cost instructions
----@field refs kessrel.Object[]
+--- What is known of a loop. Its array part has the hints of the registers.
+---@class kessrel.Hints
+---@field [integer] kessrel.Hint
+---@field stores? boolean it changes memory
+---@field tangled? boolean any two objects of a class may be the same one
+---@field names string[] of the objects from outside it whose fields it changes
+---@field fields table<string, {keys: any[], hints: table<any, kessrel.Hint>}> by those names
 
---- A node that the open loop sets at the end of each trip to its `next`.
----@param g kessrel.Context
----@param init kessrel.Node?
----@param variance integer
----@return kessrel.Node
-function loops.phi(g, init, variance)
-  local phi = { op = "PHI", init = init }
-  phi.next = phi
-  table.insert(g.scope.phis, g:adopt(phi, math.max(variance, init and init.variance or 0), g.scope))
-  return phi
-end
+--- The lanes that leave by one way, and what they find in the objects.
+---@class kessrel.Exit
+---@field state kessrel.State
+---@field written kessrel.Value[] the outer fields, in the order of the journal
+---@field objects kessrel.Made[] the inner objects that they can still reach
+---@field fields table<kessrel.Made, table<any, kessrel.Value>>
 
-local function asMask(g, node, truth)
-  node.truth = truth or g.logic.fresh()
-  g.masks[node.truth] = node
-  return node
-end
-
-local function isWide(start, hint)
-  return (start[INT] or hint[INT]) and (start[FLOAT] or hint[FLOAT]) and not hint.narrow
-end
-
---- A payload of `v`, if it has one.
-local function payloadOf(g, v, kind, wide)
-  if kind == FLOAT and wide and v[INT] then return value.asFloat(g, v) end
-  return v[kind] and v[PAYLOADS[kind]]
-end
-
---- The value of a register at the top of every trip.
----@param g kessrel.Context
----@param start kessrel.Value
----@param inits table<integer, kessrel.Node?> its payloads
----@param hint kessrel.Hint
----@return kessrel.Value
----@return table<integer|string, kessrel.Node> phis by kind, and by the name of a payload
-local function carried(g, start, inits, hint)
-  local v, kinds, phis = {}, {}, {}
-  v.wide, v.name = isWide(start, hint), start.name
-  for kind = INT, REF do kinds[kind] = start[kind] or hint[kind] end
-  for _, kind in ipairs(WITH_PAYLOAD) do
-    local name = PAYLOADS[kind]
-    v[name] = inits[kind] or kind == INT and hint.constant and g:int(hint.constant) or nil
-    if kinds[kind] and (hint[name] or not v[name]) then
-      v[name] = loops.phi(g, inits[kind], hint[name] or g.PER_BLOCK)
-      phis[name] = v[name]
-    end
-  end
-  if kinds[REF] then v.refs = value.union(start[REF] and start.refs or {}, hint.refs) end
-  if not hint.tags then return value.settle(g, table.move(start, INT, REF, INT, v)), phis end
-  return value.partition(g, v, kinds, function(kind)
-    phis[kind] = asMask(g, loops.phi(g, start[kind] or g.NONE, g.PER_LANE))
-    return phis[kind]
-  end), phis
-end
-
---- Sets the PHIs of `top` from what comes round. True if the hint had to grow.
----@param g kessrel.Context
----@param top kessrel.Value
----@param round kessrel.Value
----@param hint kessrel.Hint
----@param phis table<integer|string, kessrel.Node>
----@return boolean
-local function learn(g, top, round, hint, phis)
-  local grew = false
-  local function know(key, fact)
-    if hint[key] ~= fact then hint[key], grew = fact, true end
-  end
-  for kind = INT, REF do
-    if round[kind] and not top[kind] then know(kind, true) end
-    if round[kind] ~= top[kind] then know("tags", true) end
-    if phis[kind] then phis[kind].next = round[kind] or g.NONE end
-  end
-  local refs = top[REF] and top.refs or {}
-  if round[REF] and #value.union(round.refs, refs) > #refs then
-    know("refs", value.union(hint.refs, round.refs))
-  end
-  if top.wide and not value.floatIsFree(g, round) then know("narrow", true) end
-
-  for _, kind in ipairs(WITH_PAYLOAD) do
-    local name = PAYLOADS[kind]
-    local node = payloadOf(g, round, kind, top.wide and not hint.narrow)
-    if node and kind == INT and node.value and not top[INT] and not hint.constant then
-      know("constant", node.value)
-    elseif node and phis[name] and node.variance <= phis[name].variance then
-      phis[name].next = node
-    elseif node and (node ~= top[name] or not (top[kind] or top.wide)) then
-      know(name, math.max(hint[name] or g.PER_BLOCK, node.variance))
-    end
-  end
-  return grew
-end
-
---- `leaving`, as it stands once the loop has ended.
+--- Reads, while the loop is open, all that a way out needs.
 ---@param g kessrel.Context
 ---@param frame kessrel.Frame
----@param loop kessrel.Node
 ---@param leaving kessrel.State
+---@param journal kessrel.Journal
+---@return kessrel.Exit
+local function gather(g, frame, leaving, journal)
+  local exit = { state = leaving, written = {}, objects = {}, fields = {} }
+  local function note(v)
+    v = value.narrow(g, v, leaving.mask)
+    for _, object in ipairs(v[REF] and v.refs or {}) do
+      if object.class and object.serial > journal.before and not exit.fields[object] then
+        exit.objects[#exit.objects + 1], exit.fields[object] = object, {}
+      end
+    end
+    return v
+  end
+  g.path = leaving.mask
+  state.eachNeeded(frame, leaving.target, leaving, function(register)
+    leaving[register] = note(leaving[register])
+  end)
+  for place, entry in ipairs(journal) do
+    exit.written[place] = note(heap.read(g, entry.object, entry.key))
+  end
+  for _, object in ipairs(exit.objects) do
+    for _, key in ipairs(object.keys) do
+      exit.fields[object][key] = note(heap.read(g, object, key))
+    end
+  end
+  return exit
+end
+
+--- The state of a way out once the loop has ended, for the lanes of the path.
+---@param g kessrel.Context
+---@param frame kessrel.Frame
+---@param loop kessrel.Loop
+---@param exit kessrel.Exit
+---@param journal kessrel.Journal
 ---@return kessrel.State
-local function keep(g, frame, loop, leaving)
-  local kept = {}
+local function keep(g, frame, loop, exit, journal)
+  local leaving, kept, twins = exit.state, {}, {}
   local function after(node)
     if not node or node.scope ~= loop.inside then return node end
     if not kept[node] then
       kept[node] = { op = "KEPT", next = node, when = leaving.mask, lo = node.lo, hi = node.hi }
       table.insert(loop.kept, g:adopt(kept[node], g.PER_LANE, g.scope))
-      if node.truth then asMask(g, kept[node]) end
+      if node.truth then g:asMask(kept[node]) end
     end
     return kept[node]
   end
-  local result = { target = leaving.target, count = leaving.count, ragged = leaving.ragged }
-  state.eachNeeded(frame, leaving.target, leaving, function(register)
-    local inside = value.narrow(g, leaving[register], leaving.mask)
-    local v, changes = value.payloads(inside), false
+  local function outside(inside)
+    local v, changes, same = value.payloads(inside), false, true
     v.int, v.ref = after(inside[INT] and inside.int), after(inside[REF] and inside.ref)
-    v.float = after((inside[FLOAT] or inside.wide) and inside.float)
+    v.float, v.refs = after((inside[FLOAT] or inside.wide) and inside.float), {}
+    for place, object in ipairs(inside[REF] and inside.refs or {}) do
+      v.refs[place], same = twins[object] or object, same and not twins[object]
+    end
     for kind = INT, REF do
       changes = changes or inside[kind] and inside[kind].scope == loop.inside
     end
     if changes then
-      value.partition(g, v, inside, function(kind) return after(inside[kind]) end)
-    else
-      value.settle(g, table.move(inside, INT, REF, INT, v))
+      return value.partition(g, v, inside, function(kind) return after(inside[kind]) end)
     end
-    local same = not changes and v.int == inside.int and v.float == inside.float
-      and v.ref == inside.ref
-    result[register] = same and inside or v
+    same = same and v.int == inside.int and v.float == inside.float and v.ref == inside.ref
+    return same and inside or value.settle(g, table.move(inside, INT, REF, INT, v))
+  end
+
+  for _, object in ipairs(exit.objects) do
+    twins[object] = heap.twin(g, object.class, object.name)
+    heap.relate(g, object, twins[object])
+  end
+  for _, object in ipairs(exit.objects) do
+    for _, key in ipairs(object.keys) do
+      heap.put(g, twins[object], key, { value = outside(exit.fields[object][key]) })
+    end
+  end
+  for place, v in ipairs(exit.written) do
+    heap.assign(g, journal[place].object, journal[place].key, outside(v))
+  end
+  local result = { mask = g.path, target = leaving.target, count = leaving.count }
+  state.eachNeeded(frame, leaving.target, leaving, function(register)
+    result[register] = outside(leaving[register])
   end)
   return result
 end
 
---- One walk of the body. Gives the loop, and the states that leave it unless a hint had to grow.
----@return kessrel.Node, kessrel.State[]?
+--- The slots of those fields of outer objects that the loop is known to change.
+---@param g kessrel.Context
+---@param hints kessrel.Hints
+---@return {object: kessrel.Made, key: any, slot: kessrel.Slot}[]
+local function outerSlots(g, hints)
+  local slots = {}
+  for _, name in ipairs(hints.names) do
+    local known = hints.fields[name]
+    for _, object in ipairs(g.made[name] or {}) do
+      for _, key in ipairs(g:reaches(object) and not g:excludes(g.path, object.home) and known.keys
+        or {}) do
+        local slot = carry.prepare(g, heap.read(g, object, key), known.hints[key])
+        slots[#slots + 1] = { object = object, key = key, slot = slot }
+      end
+    end
+  end
+  return slots
+end
+
+--- Learns what the lanes of the path have done to the fields of outer objects.
+---@param g kessrel.Context
+---@param hints kessrel.Hints
+---@param journal kessrel.Journal
+---@param outer {object: kessrel.Made, key: any, slot: kessrel.Slot}[]
+---@return boolean grew
+local function learnFields(g, hints, journal, outer)
+  local grew = false
+  -- The journal starts with the slots, as their PHIs were its first writes.
+  for place, entry in ipairs(journal) do
+    local name, write = entry.object.name, entry.object.fields[entry.key]
+    while write.older and write ~= entry.was and g:excludes(g.path, write.mask) do
+      write = write.older
+    end
+    if outer[place] or write ~= entry.was then
+      if not hints.fields[name] then
+        hints.names[#hints.names + 1], hints.fields[name] = name, { keys = {}, hints = {} }
+      end
+      local known = hints.fields[name]
+      if outer[place] then
+        local round = heap.read(g, entry.object, entry.key)
+        grew = carry.learn(g, outer[place].slot, round, known.hints, entry.key) or grew
+      elseif known.hints[entry.key] == nil then
+        known.keys[#known.keys + 1], known.hints[entry.key], grew = entry.key, false, true
+        if entry.was and not entry.was.older then -- which saves a walk
+          carry.learn(g, carry.prepare(g, entry.was.value), heap.read(g, entry.object, entry.key),
+            known.hints, entry.key)
+        end
+      end
+    end
+  end
+  return grew
+end
+
+--- Makes one family of all the objects of each class.
+---@param g kessrel.Context
+local function tangle(g)
+  local oldest, all = {}, {}
+  for _, objects in pairs(g.made) do table.move(objects, 1, #objects, #all + 1, all) end
+  table.sort(all, function(a, b) return a.serial < b.serial end)
+  g:spend(#all // 4)
+  for _, object in ipairs(all) do
+    if object ~= g.census and g:reaches(object) then
+      oldest[object.class] = oldest[object.class] or object
+      heap.relate(g, oldest[object.class], object)
+    end
+  end
+end
+
+--- One walk of the body. Gives the loop, and its ways out unless a hint had to grow.
+---@param g kessrel.Context
+---@param hints kessrel.Hints
+---@return kessrel.Loop, kessrel.Journal, kessrel.Exit[]?
 local function attempt(g, frame, pc, entry, hints, trip)
-  local inits, loads, stores, uses = {}, g.loads, g.stores, #g.uses
+  local slots, top, loads, stores, uses = {}, {}, g.loads, g.stores, #g.uses
   g.path = entry.mask
   if hints.stores then g:commit() end
-  local top, phis = {}, {}
   state.eachNeeded(frame, pc, entry, function(register)
-    local start, hint = value.narrow(g, entry[register], entry.mask), hints[register]
-    top[register], inits[register] = start, {}
-    for _, kind in ipairs(hint and WITH_PAYLOAD or {}) do
-      inits[register][kind] = payloadOf(g, start, kind, isWide(start, hint))
-    end
+    slots[register] = carry.prepare(g, entry[register], hints[register])
   end)
+  local outer = outerSlots(g, hints)
 
   g:open(entry.mask)
-  local active = loops.phi(g, entry.mask, g.PER_LANE)
-  asMask(g, active, g.logic.choose(entry.mask.truth, g.logic.fresh(), 0))
-  g.going[g.scope] = active
+  local journal = { before = g.serial, top = 0, written = {} }
+  local active = carry.phi(g, entry.mask, g.PER_LANE)
+  g:asMask(active, g.logic.choose(entry.mask.truth, g.logic.fresh(), 0))
   local loop = { op = "LOOP", inside = g.scope, active = active, kept = {}, effect = true }
+  g.going[g.scope], g.journals[#g.journals + 1] = active, journal
   g.path, g.loads = active, hints.stores and {} or loads
-  state.eachNeeded(frame, pc, top, function(register)
-    if hints[register] then
-      top[register], phis[register] = carried(g, top[register], inits[register], hints[register])
-    end
+  state.eachNeeded(frame, pc, entry, function(register)
+    top[register] = carry.enter(g, slots[register])
   end)
+  for _, each in ipairs(outer) do
+    heap.put(g, each.object, each.key, { value = carry.enter(g, each.slot) })
+  end
+  if hints.tangled then tangle(g) end
+  journal.top = g.serial
 
   local round, leaving = trip(state.fork(frame, top, active))
   local grew = g.stores ~= stores and not hints.stores
@@ -190,24 +217,28 @@ local function attempt(g, frame, pc, entry, hints, trip)
   if round then
     g.path = round.mask
     state.eachNeeded(frame, pc, top, function(register)
-      if not round[register] or round[register] == top[register] then return end
-      local hint = hints[register] or { refs = {} }
-      local v = value.narrow(g, round[register], round.mask)
-      grew = learn(g, top[register], v, hint, phis[register] or {}) or grew or not hints[register]
-      hints[register] = hint
+      grew = round[register] and carry.learn(g, slots[register], round[register], hints, register)
+        or grew
     end)
+    grew = learnFields(g, hints, journal, outer) or grew
+    if journal.tangled and journal.top > journal.before and not hints.tangled then
+      hints.tangled, grew = true, true
+    end
   end
 
   local exits = {}
   while not grew and #leaving > 0 do
     local bound, pending = state.take(leaving, leaving[1].target)
-    exits[#exits + 1], leaving = state.join(g, frame, bound[1].target, bound), pending
+    local joined = state.join(g, frame, bound[1].target, bound)
+    exits[#exits + 1], leaving = gather(g, frame, joined, journal), pending
   end
   g:close()
-  if not grew then return loop, exits end
+  g.journals[#g.journals] = nil
+  heap.undo(journal)
+  if not grew then return loop, journal, exits end
   for k = #g.uses, uses + 1, -1 do g.uses[k] = nil end
   g.loads = loads
-  return loop
+  return loop, journal
 end
 
 --- Builds a loop for the lanes of `entry`, which carries the registers needed at `pc`. trip(state)
@@ -222,10 +253,10 @@ end
 function loops.run(g, frame, pc, entry, name, trip)
   local where, key = g.site, ("%s:%d%s"):format(frame.key, pc, name)
   if g.scope.depth > MAX_DEPTH then site.tooMany(where, MAX_DEPTH, "nested loops") end
-  g.hints[key] = g.hints[key] or {}
-  local loop, exits
+  g.hints[key] = g.hints[key] or { names = {}, fields = {} }
+  local loop, journal, exits
   repeat
-    loop, exits = attempt(g, frame, pc, entry, g.hints[key], trip)
+    loop, journal, exits = attempt(g, frame, pc, entry, g.hints[key], trip)
     g.site = where
   until exits
   ---@cast exits -nil
@@ -233,18 +264,17 @@ function loops.run(g, frame, pc, entry, name, trip)
   g:add(loop, g.PER_LANE, g.scope)
 
   -- Every lane that came in has left or faulted, so the last way out has the rest.
-  local rest = entry.mask
-  for place, leaving in ipairs(exits) do
-    local after = keep(g, frame, loop, leaving)
-    after.mask, exits[place] = rest, after
+  local rest, states = entry.mask, {}
+  for place, exit in ipairs(exits) do
+    g.path = rest
     if place < #exits then
-      local left = g:adopt({ op = "KEPT", when = leaving.mask }, g.PER_LANE, g.scope)
-      table.insert(loop.kept, asMask(g, left))
-      after.mask = g:both(rest, left)
-      rest = g:except(rest, left)
+      local left = g:adopt({ op = "KEPT", when = exit.state.mask }, g.PER_LANE, g.scope)
+      table.insert(loop.kept, g:asMask(left))
+      g.path, rest = g:both(rest, left), g:except(rest, left)
     end
+    states[place] = keep(g, frame, loop, exit, journal)
   end
-  return exits
+  return states
 end
 
 return loops

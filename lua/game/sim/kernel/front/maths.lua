@@ -1,7 +1,9 @@
 -- The functions of `math` and of game.sim.math, each as the lane operations that give its results.
 
 local arguments = require("game.sim.kernel.front.arguments")
+local cases = require("game.sim.kernel.front.cases")
 local number = require("game.sim.kernel.front.number")
+local operators = require("game.sim.kernel.front.operators")
 local simMath = require("game.sim.math")
 local value = require("game.sim.kernel.front.value")
 local vm = require("game.sim.core").kernel
@@ -34,15 +36,14 @@ end
 
 builtins[math.log] = function(g, given)
   local x = floats(g, given, 1)
-  return value.byKind(g, argument(g, given, 2), function(part)
+  return cases.byKind(g, argument(g, given, 2), function(part)
     if part.only == NIL then return value.float(g, g:op("LOG", x)) end
     local base = value.asFloat(g, numeric(g, given, 2, part))
     local two, ten = g:op("FEQ", base, g:float(2.0)), g:op("FEQ", base, g:float(10.0))
-    local lanes = { LOG2 = two, LOG10 = ten, LOG = g:invert(g:either(two, ten)) }
-    return value.cases(g, { "LOG2", "LOG10", "LOG" }, function(op) return lanes[op] end,
+    local lanes = { LOG2 = two, LOG10 = ten, LOGBASE = g:invert(g:either(two, ten)) }
+    return cases.each(g, { "LOG2", "LOG10", "LOGBASE" }, function(op) return lanes[op] end,
       function(op)
-      local logarithm = g:op(op, x)
-      return value.float(g, op == "LOG" and g:op("FDIV", logarithm, g:op("LOG", base)) or logarithm)
+      return value.float(g, op == "LOGBASE" and g:op(op, x, base) or g:op(op, x))
     end)
   end)
 end
@@ -129,13 +130,15 @@ end
 
 for name, which in pairs({ min = "MIN", max = "MAX" }) do
   builtins[math[name]] = function(g, given)
-    if given.ragged then
-      g:refuse(("give math.%s a call whose number of results differs by path"):format(name),
-        "put the call in parentheses")
-    end
     local result = given[1] or numeric(g, given, 1)
     for place = 2, given.count do
-      result = number.extreme(g, which, result, given[place])
+      local other = given[place]
+      if result[REF] or other[REF] then -- they are compared by __lt
+        local less, more = which == "MIN" and other or result, which == "MIN" and result or other
+        result = value.merge(g, operators.order(g, "lt", less, more), other, result)
+      else
+        result = number.extreme(g, which, result, other)
+      end
     end
     return result
   end
@@ -149,7 +152,7 @@ builtins[math.ult] = function(g, given)
 end
 
 builtins[math.tointeger] = function(g, given)
-  return value.byKind(g, arguments.present(g, given, 1), function(part)
+  return cases.byKind(g, arguments.present(g, given, 1), function(part)
     if part.only == INT or part.only == REF then return numeric(g, given, 1, part) end
     if part.only ~= FLOAT then return value.constant(g, nil) end
     return value.merge(g, number.isWhole(g, part.float), value.int(g, g:op("TOINT", part.float)),
@@ -158,7 +161,7 @@ builtins[math.tointeger] = function(g, given)
 end
 
 builtins[math.type] = function(g, given)
-  return value.byKind(g, arguments.present(g, given, 1), function(part)
+  return cases.byKind(g, arguments.present(g, given, 1), function(part)
     return value.constant(g, ({ "integer", "float" })[part.only])
   end)
 end

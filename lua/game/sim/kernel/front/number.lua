@@ -1,5 +1,6 @@
 -- Lua's operators on numbers, as lvm.c defines them, for lanes that may mix integers and floats.
 
+local cases = require("game.sim.kernel.front.cases")
 local fold = require("game.sim.kernel.ir.fold")
 local value = require("game.sim.kernel.front.value")
 
@@ -24,7 +25,9 @@ end
 ---@param wide? boolean
 ---@return kessrel.Value
 function number.mixed(g, whole, int, float, wide)
-  return value.settle(g, { whole, g:invert(whole), int = int, float = float, wide = wide })
+  return value.settle(g, {
+    [INT] = whole, [FLOAT] = g:invert(whole), int = int, float = float, wide = wide,
+  })
 end
 
 --- The lanes of a number as integers, by `convert` where they are floats.
@@ -173,7 +176,7 @@ function number.negate(g, a) return g:op("ISUB", g:int(0), a) end
 function number.round(g, v, op)
   if v.only == INT then return v end
   if not (value.isExact(v) and value.floatIsFree(g, v)) then
-    return value.byKind(g, v, function(part) return number.round(g, part, op) end)
+    return cases.byKind(g, v, function(part) return number.round(g, part, op) end)
   end
   local whole = g:op(op, asFloat(g, v))
   local result
@@ -222,10 +225,24 @@ function number.compare(g, op, a, b)
     return g:op("F" .. op, asFloat(g, a), asFloat(g, b))
   end
   if a.only and b.only then return compareUnlike(g, op, a, b) end
-  local result = value.byKind(g, a, function(x)
-    return value.byKind(g, b, function(y) return value.boolean(g, number.compare(g, op, x, y)) end)
+  local result = cases.byKind(g, a, function(x)
+    return cases.byKind(g, b, function(y) return value.boolean(g, number.compare(g, op, x, y)) end)
   end)
   return result[value.YES] or g.NONE
+end
+
+--- A choice of integers, known not to go past `bound` on the lanes that take it as an integer.
+---@param g kessrel.Context
+---@param choice kessrel.Node
+---@param which "MIN"|"MAX"
+---@param bound kessrel.Node|false|nil
+---@return kessrel.Node
+local function bounded(g, choice, which, bound)
+  if not bound then return choice end
+  local own = { choice[1], choice[2], choice[3], op = "SELECT", lo = choice.lo, hi = choice.hi }
+  if which == "MIN" then own.hi = math.min(own.hi, bound.hi) end
+  if which == "MAX" then own.lo = math.max(own.lo, bound.lo) end
+  return g:add(own, choice.variance, choice.scope)
 end
 
 --- math.min or math.max of two: the first, unless the second goes past it. It keeps its type.
@@ -242,6 +259,9 @@ function number.extreme(g, which, a, b)
 
   local second = which == "MIN" and number.compare(g, "LT", b, a) or number.compare(g, "LT", a, b)
   local result = value.merge(g, second, b, a)
+  if result ~= a and result ~= b and result[INT] and result.int.op == "SELECT" then
+    result.int = bounded(g, result.int, which, a.only == INT and a.int or b.only == INT and b.int)
+  end
   if result ~= a and result ~= b and result.exact then
     result.float, result.wide = floats(), true
     if result[INT] and result.int.op == "SELECT" then g.like[result.int] = result.float end

@@ -7,15 +7,18 @@ local state = {}
 
 ---@class kessrel.State
 ---@field mask kessrel.Node
----@field [integer] kessrel.Value the registers, from 0; after a return, the results, from 1
+---@field [integer] kessrel.Value the registers, from 0; after a return, the results
 ---@field count? integer the number of results, after a return
----@field ragged? boolean
+---@field open? {first: integer, list: kessrel.List} all that a call or `...` has just given
 ---@field target? integer where it is bound for, after a jump
 
 --- One call of a function. All of its returns are bound for the place after its last instruction.
 ---@class kessrel.Frame
 ---@field proto kessrel.Proto
----@field binding kessrel.Binding
+---@field binding kessrel.Binding the function, or for a closure the one that it is written in
+---@field closure? kessrel.Made
+---@field varargs? kessrel.List
+---@field tests integer how many comparisons the prologue had when it began
 ---@field parent? kessrel.Frame
 ---@field depth integer
 ---@field key string names it among all the calls of a kernel
@@ -59,7 +62,8 @@ local function joinRegister(g, arrivals, register)
   local groups, byKey, base = {}, {}, nil
   for _, arrival in ipairs(arrivals) do
     local v = arrival[register]
-    local key = v.only == value.INT and v.int or v.only == value.FLOAT and v.float or v
+    local key = v.only == value.INT and v.int or v.only == value.FLOAT and v.float
+      or v.only == value.REF and not v.refs[2] and v.refs[1] or v
     if byKey[key] then
       byKey[key].mask = g:either(byKey[key].mask, arrival.mask)
     else
@@ -97,10 +101,10 @@ function state.join(g, frame, pc, arrivals)
   end
   for _, results in ipairs(joined.count and arrivals or {}) do
     for place = results.count + 1, joined.count do results[place] = value.constant(g, nil) end
-    joined.ragged = joined.ragged or results.ragged or results.count ~= joined.count
     results.count = joined.count
   end
   g.path = joined.mask
+  g:spend(#arrivals * (frame.proto.registers // 16 + 1))
   state.eachNeeded(frame, pc, arrivals[1], function(register)
     joined[register] = joinRegister(g, arrivals, register)
   end)

@@ -2,10 +2,12 @@
 -- can be, and a node for each kind that has a payload. What no instruction needs is dropped later.
 
 local fold = require("game.sim.kernel.ir.fold")
+local KINDS = require("game.sim.core").kernel.kinds
 
 local value = {}
 
-local INT, FLOAT, YES, NO, NIL, REF = 1, 2, 3, 4, 5, 6
+local INT, FLOAT, YES, NO, NIL, REF = KINDS.INT, KINDS.FLOAT, KINDS.YES, KINDS.NO, KINDS.NIL,
+  KINDS.REF
 value.INT, value.FLOAT, value.YES, value.NO, value.NIL, value.REF = INT, FLOAT, YES, NO, NIL, REF
 
 --- `v[kind]` is the mask of that kind's lanes. It means something only on the path that made it.
@@ -18,12 +20,13 @@ value.INT, value.FLOAT, value.YES, value.NO, value.NIL, value.REF = INT, FLOAT, 
 ---@field exact? boolean that conversion loses nothing, whatever the range of `int` says
 ---@field ref? kessrel.Node the id of a string, table, function, buffer or view
 ---@field refs? kessrel.Object[] those that it can be, by id
+---@field kind? kessrel.Node a cell with the number of its kind, if that is an input
 ---@field name? string for messages
 
 ---@param g kessrel.Context
 ---@param node kessrel.Node
 ---@return kessrel.Value
-function value.int(g, node) return { g.ALL, only = INT, int = node } end
+function value.int(g, node) return { [INT] = g.ALL, only = INT, int = node } end
 
 ---@param g kessrel.Context
 ---@param node kessrel.Node
@@ -118,6 +121,47 @@ function value.partition(g, v, kinds, lanesOf)
   return value.settle(g, v)
 end
 
+--- Gives `v` the kinds that have a bit in `bits`. `number` says which of them each lane is.
+---@param g kessrel.Context
+---@param v kessrel.Value
+---@param bits integer
+---@param number kessrel.Node
+---@return kessrel.Value
+function value.ofKinds(g, v, bits, number)
+  local kinds = {}
+  for kind = INT, REF do kinds[kind] = bits >> kind & 1 == 1 end
+  return value.partition(g, v, kinds, function(kind) return g:op("IEQ", number, g:int(kind)) end)
+end
+
+---@param v kessrel.Value
+---@param name string
+---@return kessrel.Value
+function value.named(v, name)
+  local copy = table.move(v, INT, REF, INT, value.payloads(v))
+  copy.only, copy.name = v.only, name
+  return copy
+end
+
+---@param v kessrel.Value
+---@return boolean
+function value.isNumber(v) return not (v[YES] or v[NO] or v[NIL] or v[REF]) end
+
+--- Whether it can be a number that is no constant.
+---@param v kessrel.Value
+---@return boolean
+function value.varies(v)
+  local number = v[INT] and v.int or v[FLOAT] and v.float
+  return number ~= nil and (number.value == nil or v[INT] ~= nil and v[FLOAT] ~= nil)
+end
+
+--- The string that it is on every lane, if there is one.
+---@param v kessrel.Value
+---@return string?
+function value.text(v)
+  local object = v.only == REF and not v.refs[2] and v.refs[1]
+  return object and object.kind == "string" and object.now or nil
+end
+
 --- Whether `asFloat` adds no instruction to the body.
 ---@param g kessrel.Context
 ---@param v kessrel.Value
@@ -142,15 +186,21 @@ end
 ---@return boolean
 function value.isExact(v) return not v[INT] or v.exact or fold.within(v.int, 1 << 53) end
 
+--- The objects of both. Of two that the kernel made and that share an id, it takes `join(a, b)`.
 ---@param a kessrel.Object[]
 ---@param b kessrel.Object[]
+---@param join? fun(a: kessrel.Made, b: kessrel.Made): kessrel.Made
 ---@return kessrel.Object[]
-function value.union(a, b)
+function value.union(a, b, join)
   if a == b then return a end
   local all, k = {}, 1
   for _, object in ipairs(a) do
     while b[k] and b[k].id <= object.id do
-      if b[k] ~= object then all[#all + 1] = b[k] end
+      if b[k].id < object.id then
+        all[#all + 1] = b[k]
+      elseif join and b[k] ~= object then
+        object = join(object --[[@as any]], b[k] --[[@as any]])
+      end
       k = k + 1
     end
     all[#all + 1] = object
@@ -177,7 +227,11 @@ function value.merge(g, mask, a, b)
   end
   v.int = select(g, mask, a[INT] and a.int, b[INT] and b.int)
   v.ref = select(g, mask, a[REF] and a.ref, b[REF] and b.ref)
-  if v.ref then v.refs = value.union(a[REF] and a.refs or {}, b[REF] and b.refs or {}) end
+  if v.ref then
+    v.refs = value.union(a[REF] and a.refs or {}, b[REF] and b.refs or {},
+      function(ours, theirs) return ours:join(g, mask, theirs) end)
+    g:spend(#v.refs // 16)
+  end
 
   v.wide = v[INT] and v[FLOAT] and value.floatIsFree(g, a) and value.floatIsFree(g, b)
   local function floats(side)
@@ -193,75 +247,6 @@ end
 ---@return kessrel.Node
 function value.falsy(g, v) return g:either(v[NO] or g.NONE, v[NIL] or g.NONE) end
 
---- Merges results that were built for different lanes. A result is a value or a list of them.
----@param g kessrel.Context
----@param mask kessrel.Node
----@return any
-local function mergeResults(g, mask, a, b)
-  if not a.count then return value.merge(g, mask, a, b) end
-  local all = { count = math.max(a.count, b.count), ragged = a.ragged or b.ragged }
-  if a.count ~= b.count then all.ragged = true end
-  for k = 1, all.count do
-    all[k] = value.merge(g, mask, a[k] or value.constant(g), b[k] or value.constant(g))
-  end
-  return all
-end
-
---- Calls build(case) on the lanes of each case, which `lanesOf` gives, and merges the results.
----@param g kessrel.Context
----@param cases any[]
----@param lanesOf fun(case: any): kessrel.Node
----@param build fun(case: any): any
----@return any
-function value.cases(g, cases, lanesOf, build)
-  if #cases == 1 then return build(cases[1]) end
-  local path, merged, dead = g.path, nil, nil
-  for _, case in ipairs(cases) do
-    local lanes = lanesOf(case)
-    g.path = g:both(path, lanes)
-    if g.path ~= g.NONE then
-      local result = build(case)
-      local ended = g.path == g.NONE
-      g.path = path
-      if ended then
-        dead = result
-      else
-        merged = merged and result and mergeResults(g, lanes, result, merged) or result or merged
-      end
-    end
-    g.path = path
-  end
-  if dead and not merged then g.path = g.NONE end
-  return merged or dead or build(cases[1])
-end
-
---- Calls build(v) for each kind of `v`, with a value of that kind alone.
----@param g kessrel.Context
----@param v kessrel.Value
----@param build fun(v: kessrel.Value): any
----@return any
-function value.byKind(g, v, build)
-  v = value.narrow(g, v, g.path)
-  if v.only then return build(v) end
-  local kinds = {}
-  for kind = REF, INT, -1 do kinds[#kinds + 1] = v[kind] and kind end
-  return value.cases(g, kinds, function(kind) return v[kind] end, function(kind)
-    local part = value.payloads(v)
-    part[kind], part.only = g.ALL, kind
-    return build(part)
-  end)
-end
-
---- Calls build(object) for each object that `v` can be.
----@param g kessrel.Context
----@param v kessrel.Value
----@param build fun(object: kessrel.Object): any
----@return any
-function value.byObject(g, v, build)
-  return value.cases(g, v.refs, function(object) return g:op("IEQ", v.ref, g:int(object.id)) end,
-    build)
-end
-
 local TYPE_NAMES = { "number", "number", "boolean", "boolean", "nil" }
 value.TYPE_NAMES = TYPE_NAMES
 
@@ -275,15 +260,20 @@ value.TYPE_NAMES = TYPE_NAMES
 function value.expect(g, v, first, last, action)
   v = value.narrow(g, v, g.path)
   if v.only and v.only >= first and v.only <= last then return v end
-  local good, any = value.payloads(v), false
+  local good, any, name = value.payloads(v), false, v.name and (" (%s)"):format(v.name) or ""
   for kind = INT, REF do
     if v[kind] and kind >= first and kind <= last then
       good[kind], any = v[kind], true
-    elseif v[kind] and kind == REF then
-      g:refuse(("%s a %s"):format(action, v.refs[1].kind), "use numbers")
-    elseif v[kind] then
-      local name = v.name and (" (%s)"):format(v.name) or ""
-      g:typeFault(v[kind], ("attempt to %s a %s value%s"):format(action, TYPE_NAMES[kind], name))
+    elseif v[kind] and g.path ~= g.NONE then
+      -- Lua would convert a string, or use a metatable that the debug library has set.
+      for _, object in ipairs(kind == REF and v.refs or {}) do
+        if object.kind == "string" then g:refuse(action .. " a string", "use numbers") end
+      end
+      local type = TYPE_NAMES[kind] or v.refs[1].kind
+      if kind ~= REF and g.bindings:typeMetatable(g, kind).now then
+        g:refuse(("%s a %s through its metatable"):format(action, type), "test for it")
+      end
+      g:typeFault(v[kind], ("attempt to %s a %s value%s"):format(action, type, name))
     end
   end
   if not any then g.path = g.NONE end

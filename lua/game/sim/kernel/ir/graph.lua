@@ -60,7 +60,7 @@ function Graph:close()
 end
 
 --- Whether what is built from here on may still read a node.
----@param node kessrel.Node
+---@param node {scope: kessrel.Scope}
 ---@return boolean
 function Graph:reaches(node) return self.entries[node.scope] ~= nil end
 
@@ -277,7 +277,7 @@ end
 
 --- Faults those lanes of the path that are in `mask`. If that is all of them, the path ends.
 ---@param mask kessrel.Node
----@param message string
+---@param message string? with none, it is what the lane said last
 function Graph:fault(mask, message)
   local lanes = self:both(self.path, mask)
   if lanes ~= self.NONE then self:effect({ lanes, op = "FAULT", message = message }) end

@@ -10,6 +10,7 @@ local site = {}
 ---@class kessrel.Refusal
 ---@field refusal string
 ---@field tooLarge? boolean
+---@field isFinal? boolean there is no time to walk the function again
 
 --- "file:line", or the instruction's number in a stripped function.
 ---@param at kessrel.Site
@@ -27,7 +28,7 @@ function site.message(at, text)
   local outermost = at
   while outermost.caller do outermost = outermost.caller --[[@as kessrel.Site]] end
   local from = outermost ~= at and (" (called from %s)"):format(site.name(outermost)) or ""
-  return ("%s: %s%s"):format(site.name(at), text, from)
+  return site.name(at) .. ": " .. text .. from
 end
 
 --- Stops the compile. A refusal is a table, so that a bug in the compiler is never taken for one.
@@ -46,6 +47,15 @@ function site.tooMany(at, limit, what)
     tooLarge = true,
     refusal = site.message(at, ("a kernel cannot have more than %d %s; split it into several")
       :format(limit, what)),
+  })
+end
+
+---@param at kessrel.Site
+function site.tooLong(at)
+  error({
+    tooLarge = true, isFinal = true,
+    refusal = site.message(at, "a kernel cannot be so large, with its calls inlined and the tables "
+      .. "that it reads; split it into several, or keep large tables in views"),
   })
 end
 

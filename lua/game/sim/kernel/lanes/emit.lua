@@ -25,7 +25,11 @@ local SPARE_CELL = vm.cells.FREE
 ---@field body integer
 ---@field fallback integer
 ---@field registers integer
----@field ports {name: string, role: string, site: kessrel.Site}[]
+---@field ports {name: string, role: string, site: kessrel.Site, isStray: boolean}[]
+---@field isLoose? boolean it makes an input of something that need not be one
+---@field isGeneral? boolean it is the general form of another
+---@field generalised? boolean its own general form has been tried
+---@field given? table a sketch of the arguments that it was compiled for
 
 ---@class kessrel.Code
 ---@field text string
@@ -152,7 +156,11 @@ function emit.run(plan, code, body, fallback)
       high = of[port.high].register, residue = of[port.residue].register,
       enabled = of[port.enabled].register,
     })
-    notes.ports[place] = { name = access.memory.name, role = access.role, site = access.site }
+    notes.ports[place] = {
+      name = access.memory.name, role = access.role, site = access.site,
+      isStray = port.scale == 0 or port.low.value == math.mininteger
+        or port.high.value == math.maxinteger,
+    }
   end
   check(#writer.cells, LIMITS.CELLS, "constants and table entries")
   check(#writer.tables, LIMITS.TABLES, "look-ups")

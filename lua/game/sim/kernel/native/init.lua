@@ -28,13 +28,6 @@ local function formOf(program, forAnyMemory)
   return { text = text, key = key, granted = not forAnyMemory and granted.of(program) or nil }
 end
 
----@param k kessrel.Kernel
----@param program userdata
----@return userdata?
-local function generalOf(k, program)
-  return type(compile) == "table" and compile.general and compile.general(k, program) or program
-end
-
 --- Makes a baked form available for the next try, or leaves the program to the lanes, or gives the
 --- message to raise.
 ---@param k kessrel.Kernel
@@ -47,12 +40,13 @@ function native.miss(k, program)
       formOf(program, core.native.forms(program) >= MAX_SPECIAL_FORMS))
     return nil
   end
-  local general = generalOf(k, program)
+  -- The general form goes first. The program stays, for values that only it is right for.
+  local notes = core.kernel.notes(program)
+  local general = not (notes.isGeneral or notes.generalised) and compile.general(k.fn, program)
   if general and select(2, core.native.forms(general))
     and core.native.text(general) ~= core.native.text(program) then
-    for place, held in ipairs(k) do
-      if held == program then k[place] = general end
-    end
+    notes.generalised = true
+    table.insert(k, 1, general)
   elseif choice == "require" then
     local info = debug.getinfo(k.fn, "S")
     return ('%s:%d: this kernel is not baked, as kernel.setNative("require") demands: %s'):format(
@@ -74,7 +68,7 @@ local function liveForms()
   for _, k in ipairs(held) do
     for _, program in ipairs(k) do
       add(formOf(program, false))
-      add(formOf(generalOf(k, program) or program, true))
+      add(formOf(compile.general(k.fn, program) or program, true))
     end
   end
   table.sort(forms, function(a, b) return a.order < b.order end)
