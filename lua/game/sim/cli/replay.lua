@@ -81,7 +81,7 @@ end
 
 ---@param path string
 ---@param battle kessrel.Battle
----@param start {release: string, rules: kessrel.BattleRule[], fresh: boolean} fresh if Battle.new made it
+---@param start kessrel.Start
 ---@return kessrel.Recorder
 function replay.record(path, battle, start)
   local file, problem = io.open(path, "wb")
