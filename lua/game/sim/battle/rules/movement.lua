@@ -57,12 +57,8 @@ local movement = {
 
 local function clamp(value, limit) return max(-limit, min(value, limit)) end
 
---- The same angle, from -pi to pi. It must be within three half turns of 0.
-local function wrap(angle)
-  if angle > PI then return angle - 2 * PI end
-  if angle < -PI then return angle + 2 * PI end
-  return angle
-end
+--- The same angle, from -pi to pi.
+local function wrap(angle) return angle - 2 * PI * ((angle * (1 / (2 * PI)) + 0.5) // 1) end
 
 --- Where a step from (x, z) ends. Groups and units go nowhere but through this.
 local function slide(x, z, dx, dz, field)
@@ -127,9 +123,9 @@ end)
 --- Where unit i is going: to its target, if that is in reach or within the leash of its place, or
 --- else to its place. Gives the way there with its length, how much of it the unit wants to go
 --- (negative to back off), whether it is after its target, and whether that is in reach.
-local function choose(i, g, unit, group, places, stats)
+local function choose(i, g, x, z, unit, group, places, stats)
   local dx, dz = offset(places, unit.place[i], group.sin[g], group.cos[g])
-  dx, dz = group.anchorX[g] + dx - unit.x[i], group.anchorZ[g] + dz - unit.z[i]
+  dx, dz = group.anchorX[g] + dx - x, group.anchorZ[g] + dz - z
   local toX, toZ, contact, leash = unit.toX[i], unit.toZ[i], unit.contact[i], group.leash[g]
   local hostile = leash >= 0 and contact > 0
   local inReach = hostile and toX * toX + toZ * toZ <= (contact + stats.reach) ^ 2
@@ -144,21 +140,19 @@ local function choose(i, g, unit, group, places, stats)
   return dx, dz, distance, wanted, fighting, inReach
 end
 
---- Turns unit i toward `facing`, and gives the angle that it had to turn through.
-local function turn(i, unit, stats, facing)
-  local heading = unit.heading[i]
+--- A heading after a tick of turning toward `facing`, and the whole angle between those two.
+local function turn(heading, facing, stats)
   local askew = wrap(facing - heading)
-  unit.heading[i] = wrap(heading + clamp(askew, stats.turnRate * DT))
-  return abs(askew)
+  return wrap(heading + clamp(askew, stats.turnRate * DT)), abs(askew)
 end
 
---- Steps along the unit vector (dx, dz), unless the way is crowded, and gives way to neighbours.
-local function advance(i, unit, stats, field, dx, dz, wanted, pace)
+--- Unit i's step along the unit vector (dx, dz). It waits if the way is crowded, and gives way to
+--- its neighbours.
+local function advance(i, unit, stats, dx, dz, wanted, pace)
   local pushX, pushZ, stride = unit.pushX[i], unit.pushZ[i], stats.speed * DT
   local crowding = max(0.0, -(pushX * dx + pushZ * dz))
   local step = clamp(wanted, stride * pace * max(0.0, 1 - crowding * (1 / PATIENCE)))
-  unit.x[i], unit.z[i] = slide(unit.x[i], unit.z[i], dx * step + clamp(pushX * STIFFNESS, stride),
-    dz * step + clamp(pushZ * STIFFNESS, stride), field)
+  return dx * step + clamp(pushX * STIFFNESS, stride), dz * step + clamp(pushZ * STIFFNESS, stride)
 end
 
 --- The state that the others see, and that the next tick's rules go by.
@@ -171,19 +165,21 @@ end
 local walk = kernel.new(function(i, unit, group, places, stats, field)
   local state = unit.state[i]
   if unit.fighting[i] == 0 or state == STATE.EMPTY or state == STATE.DYING then return end
-  local g = unit.group[i]
-  local dx, dz, distance, wanted, fighting, inReach = choose(i, g, unit, group, places, stats)
+  local g, x, z, heading = unit.group[i], unit.x[i], unit.z[i], unit.heading[i]
+  local pace = 1 + PACE_SPREAD * (unit.seed[i] - 0.5)
+  local dx, dz, distance, wanted, fighting, inReach = choose(i, g, x, z, unit, group, places, stats)
 
   -- It faces where it is going, but for a shuffle. The further it has to turn, the slower it goes.
   local purposeful = fighting or distance > SHUFFLE
-  local askew = turn(i, unit, stats, purposeful and atan(dx, dz) or group.facing[g])
-  local pace = 1 + PACE_SPREAD * (unit.seed[i] - 0.5)
+  local turned, askew = turn(heading, purposeful and atan(dx, dz) or group.facing[g], stats)
   if purposeful then pace = pace * max(0.0, 1 - askew * (2 / PI)) end
 
   local perMetre = 1 / max(distance, SETTLED)
-  advance(i, unit, stats, field, dx * perMetre, dz * perMetre, wanted, pace)
+  dx, dz = advance(i, unit, stats, dx * perMetre, dz * perMetre, wanted, pace)
+  x, z = slide(x, z, dx, dz, field)
 
   local new = stance(group.routing[g] == 1, inReach and askew <= IN_FRONT, wanted ~= 0)
+  unit.x[i], unit.z[i], unit.heading[i] = x, z, turned
   if new ~= state then unit.state[i], unit.stateTime[i] = new, 0 end
 end)
 
