@@ -225,17 +225,16 @@ describe("a state", function()
       end
       collectgarbage("generational", 1, 100)
       setmetatable({}, meta)
-      for _ = 1, 1500 do
+      while inside < 400 do
         busy = true
+        if math.random(4) == 1 then collectgarbage("restart") end -- the next allocation collects
         act()
         local text = s:save()
         busy = false
         checker:restore(text)
         assert(whole[checker:hash()] and whole[s:hash()], "a torn state")
-      end
-      print(inside)]])
-    assert.same({ 0, "" }, { status, errors })
-    assert.is_true(tonumber(output) > 100)
+      end]])
+    assert.same({ 0, "", "" }, { status, output, errors })
   end)
 end)
 
