@@ -56,15 +56,13 @@ describe("under a memory cap", function()
     assert.equal(("false\tnot enough memory\n"):rep(4) .. "0\t1\n", output)
   end)
 
-  it("a kernel run with more effects than there is room for raises, and runs again", function()
+  it("a kernel run has more effects than there is room to hold at once", function()
     local output = hosts.shortOfMemory(MODULES .. [[
       local sum = view.new("i32", 1)
       local count = kernel.new(function(_, trips) for _ = 1, trips do kernel.add(sum, 0, 1) end end)
-      local ok, message = pcall(count.run, count, 0, 64, 250000)
-      sum[0] = 0
-      count:run(0, 64, 100)
-      print(ok, message:match("not enough memory"), sum[0])]])
-    assert.equal("false\tnot enough memory\t6400\n", output)
+      count:run(0, 64, 250000)
+      print(sum[0])]])
+    assert.equal("16000000\n", output)
   end)
 
   it("a call that fails at any one of its allocations has changed nothing", function()

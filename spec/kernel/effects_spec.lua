@@ -168,6 +168,19 @@ describe("effects", function()
       end)
     end)
 
+    it("put each value in a message once, though its block ran again", function()
+      local sum, x, raise = view.new("f64", 1), view.new("i32", 100), _G.error
+      local k = kernel.new(function(i)
+        x[i] = x[i] + i
+        for trip = 1, trips(i) do kernel.add(sum, 0, trip) end
+        if i >= 77 then raise("reached " .. x[i]) end
+      end)
+      kernels.inEveryMode(function()
+        view.fill(x, 1)
+        helpers.raises("reached 78 (at index 77)", k.run, k, 0, 100)
+      end)
+    end)
+
     it("say that a list is full at the plain loop's index", function()
       local k = kernel.new(function(i, list)
         for trip = 1, trips(i) do kernel.append(list, trip) end

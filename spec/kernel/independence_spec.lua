@@ -93,6 +93,21 @@ describe("a run of one index", function()
 
   it("may read what it stores", function() agrees(chase, 3, 1, 10, targets) end)
 
+  it("may store anywhere, which a longer run may not", function()
+    local function sort(_, v)
+      for last = 1, #v - 1 do
+        local place, moved = last, v[last]
+        while place > 0 and v[place - 1] < moved do v[place], place = v[place - 1], place - 1 end
+        v[place] = moved
+      end
+      v[0] = v[0] + v[1] * 2
+      v[0] = v[0] - v[0] * v[2]
+    end
+    agrees(sort, 5, 1, 90)
+    local v = ramp(90)
+    kernels.refuses("not its own", v, sort, v)
+  end)
+
   it("does not vouch for a longer run of the same program", function()
     local k, v = kernel.new(chase), ramp(10)
     k:run(2, 1, v, targets)
