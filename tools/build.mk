@@ -38,7 +38,8 @@ LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) -shared -pthread -W
   -Wl,--version-script=csrc/api/exports.map
 
 GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl/*.c)
-CORE_SOURCES := $(filter-out $(GL_SOURCES),$(wildcard csrc/*/*.c csrc/api/*/*.c))
+MODEL_SOURCES := $(wildcard csrc/model/*.c csrc/api/model/*.c)
+CORE_SOURCES := $(filter-out $(GL_SOURCES) $(MODEL_SOURCES),$(wildcard csrc/*/*.c csrc/api/*/*.c))
 BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
@@ -61,7 +62,18 @@ HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev EGL/egl.h:libegl-dev 
   stb/stb_image_write.h:libstb-dev
 endif
 
-.PHONY: all run install rock clean
+# The importer of models is built wherever its libraries are, and nothing else needs it.
+MODEL_OBJECTS := $(call objects,$(MODEL_SOURCES) $(BOTH_SOURCES) csrc/gl/image.c)
+MODEL_HEADERS := assimp/cimport.h meshoptimizer.h stb/stb_image.h
+ifndef ASSIMP
+ASSIMP := $(if $(filter 0,$(GL)),0,$(shell $(CC) $(CPPFLAGS) $(addprefix -include ,$(MODEL_HEADERS)) \
+  -M -x c /dev/null >/dev/null 2>&1 && echo 1 || echo 0))
+endif
+ifneq ($(ASSIMP),0)
+MODULES += $(BUILD)/game/sim/model.so
+endif
+
+.PHONY: all run install rock models clean
 all: $(MODULES)
 
 # A missing library or the wrong Lua is named once, before anything else is compiled.
@@ -94,6 +106,9 @@ $(BUILD)/game/sim/core.so: $(CORE_OBJECTS)
 $(BUILD)/game/sim/gl.so: $(GL_OBJECTS)
 	$(call module,$(GL_LIBS))
 
+$(BUILD)/game/sim/model.so: $(MODEL_OBJECTS)
+	$(call module,-lassimp -lmeshoptimizer -lm)
+
 # The checkout's modules, for every recipe that starts Lua.
 CHECKOUT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' \
   LUA_CPATH='$(abspath $(BUILD))/?.so;;'
@@ -119,6 +134,10 @@ rock:
 	sed 's|git+file://\.|git+file://$(CURDIR)|' rockspec/$(ROCKSPEC) >$(BUILD)/$(ROCKSPEC)
 	cd $(BUILD) && luarocks --lua-version=5.4 pack $(ROCKSPEC)
 
+# The example's characters are kept in our own form, so that it needs no Assimp.
+models: all
+	$(CHECKOUT) $(LUA) tools/models/save.lua examples/models
+
 clean:
 	rm -rf $(BUILD)
 
@@ -127,4 +146,4 @@ include shaders/shaders.mk
 include tools/embed.mk
 include tools/native.mk
 include spec/hosts/hosts.mk
--include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d)
+-include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d) $(MODEL_OBJECTS:.o=.d)

@@ -2,10 +2,11 @@
 # and BENCH to some suites of bench/suites/.
 
 SPEC   ?= spec
-BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl)
+BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl) \
+  $(if $(filter 0,$(ASSIMP)),--exclude-tags=assimp)
 LUALS  ?= lua-language-server
 C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] csrc/api/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
-TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES)
+TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES) $(MODEL_SOURCES)
 
 .PHONY: check-maths test test-locale sanitize bench format lint lint-c lint-lua lint-types
 
