@@ -30,7 +30,8 @@ describe("the Lua blocks, in order,", function()
     local code = split(page)
     local needsGl = code:find("game.sim.gpu", 1, true) or code:find("upload()", 1, true)
     if code:find("%S") then
-      it(("of %s run%s"):format(page, needsGl and " #gl" or ""), function()
+      local tags = (needsGl and " #gl" or "") .. (code:find('%.obj"') and " #assimp" or "")
+      it(("of %s run%s"):format(page, tags), function()
         local folder, name = lines("mktemp -d")[1], page:match("[^/]*$")
         finally(function() lines("rm -r " .. helpers.quote(folder)) end)
         helpers.writeFile(folder .. "/" .. name, code)
@@ -72,6 +73,10 @@ describe("the reference", function()
     ["game.sim.gpu"] = { "gpu", gl = true, function(gpu)
       local program = gpu.compile("layout(local_size_x = 1) in; void main() {}")
       return gpu.info(), gpu.buffer(nil, 4), getmetatable(program), getmetatable(gpu.canvas(1, 1))
+    end },
+    ["game.sim.model"] = { "models", function(model)
+      local ghoul = model.load("examples/models/ghoul.kmodel")
+      return ghoul, getmetatable(ghoul), ghoul.clips[1]
     end },
     ["game.sim.crowd"] = { "crowd", gl = true, function(crowd)
       return getmetatable(crowd.new(require("game.sim.units").new()))

@@ -8,5 +8,6 @@ require("spec.fuzz.recipes.state")
 require("spec.fuzz.recipes.grid")
 require("spec.fuzz.recipes.battle")
 require("spec.fuzz.recipes.gpu")
+require("spec.fuzz.recipes.model")
 
 return require("spec.fuzz.book")

@@ -25,7 +25,7 @@ local THEMES = { "buffer view list math clock", "kernel list view buffer units",
   "store values view function", "world chunk walk function values view", "world chunk kernel",
   "grid view store list", "state view list world:s world:delete",
   "battle units view", "battle data function", "." }
-local GL_THEMES = { "gpu view units", "gpu crowd units", "crowd gpu.canvas" }
+local GL_THEMES = { "gpu view units", "gpu crowd units", "crowd gpu.canvas model" }
 
 local STATE = {
   buffer = buffer.tostring,

@@ -66,7 +66,8 @@ function Gltf:material(given)
     local source = self:add("images", { uri = given.uri, mimeType = "image/png",
       bufferView = given.bytes and self:view(given.bytes) })
     local sampler = given.wrap and self:add("samplers", { wrapS = given.wrap, wrapT = given.wrap })
-    paint.baseColorTexture = { index = self:add("textures", { source = source, sampler = sampler }) }
+    local texture = self:add("textures", { source = source, sampler = sampler })
+    paint.baseColorTexture = { index = texture }
   end
   return self:add("materials",
     { pbrMetallicRoughness = paint, doubleSided = given.doubleSided, alphaMode = given.alphaMode })

@@ -63,11 +63,18 @@ local function checkColumn(path, value, element, capacity)
 end
 
 ---@param options any
+---@param given any the camera, which may have a light and a ground of its own
 ---@param view kessrel.CrowdView takes what they come to
 ---@param capacity integer
-local function checkOptions(options, view, capacity)
+local function checkOptions(options, given, view, capacity)
   check.keys("crowd:draw: options", options, OPTIONS)
   local light, detail, shadows = options.light, options.detail, options.shadows
+  local map = options.ground
+  if type(given) == "table" and type(given.matrix) == "function" then
+    if light == nil then light = given.light end
+    if map == nil then map = given.ground end
+  end
+  view.ground = map ~= nil and ground.check("crowd:draw: ground", map) or nil
   light = camera.direction(
     check.numbers("crowd:draw: light", light == nil and LIGHT or light, 3, -1e9, 1e9, view.light))
   if not light or light[2] < 0.1 then
@@ -91,7 +98,7 @@ function Crowd:draw(given, options)
   local passes = passesOf(self, "crowd:draw")
   local view = passes.view
   if options == nil then options = NO_OPTIONS end
-  checkOptions(options, view, passes.units.capacity)
+  checkOptions(options, given, view, passes.units.capacity)
   local width, height = gl.viewport()
   if not width then
     error("crowd:draw: no framebuffer is bound; draw inside gpu.canvas(...):render", check.caller())
@@ -99,9 +106,6 @@ function Crowd:draw(given, options)
   local matrix = camera.matrix(given, math.max(width, 1) / math.max(height, 1), view.matrix)
   camera.planes(matrix, view.planes)
   view.pixelsPerMetre = camera.pixelsPerMetre(matrix, height)
-  local map = options.ground
-  if map == nil then map = (given --[[@as table]]).ground end
-  view.ground = map ~= nil and ground.check("crowd:draw: ground", map) or nil
   passes:draw()
 end
 
@@ -174,8 +178,22 @@ local function shapeOf(kind)
   return packedShapes[kind]
 end
 
+local function copied(value)
+  if type(value) ~= "table" then return value end
+  local copy = {}
+  for key, item in pairs(value) do copy[key] = copied(item) end
+  return copy
+end
+
 ---@class kessrel.crowd
 local crowd = {}
+
+--- The meshes that a kind starts with, as new tables that a script may change and give to setMesh.
+---@param kind integer
+---@return kessrel.Mesh near, kessrel.Mesh middle, kessrel.Mesh far
+function crowd.shape(kind)
+  return table.unpack(copied(shapes(check.integer("crowd.shape: kind", kind, 1, 255))))
+end
 
 --- A crowd for a unit table. It first touches the GPU when it draws.
 ---@param units kessrel.Units

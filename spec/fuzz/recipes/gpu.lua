@@ -53,6 +53,7 @@ R["gpu.canvas:render"] = function()
 end
 R["gpu.canvas:save"] = function() return recipes.scratch end
 R["crowd.new"] = function() return a("units") end
+R["crowd.shape"] = function() return random(9) end
 R["crowd:setMesh"] = function() return oneOf(1, 2, 7), mesh(), maybe(mesh()), maybe(mesh()) end
 R["crowd:draw"] = function()
   local function column(type) return maybe(oneOf(a("view"), view.new(type, 1 << 14, 2))) end
