@@ -144,7 +144,7 @@ describe("the hash", function()
   -- A change to the rules, the tuning or the grid's sums changes this, and breaks lockstep with
   -- earlier releases. Nothing else may.
   it("is pinned", function()
-    assert.equal("3d323efea99b4d9f", run(Battle.new({ scenario = "full", seed = 7 }), 300):hash())
+    assert.equal("a1d2b4fffe2d96af", run(Battle.new({ scenario = "full", seed = 7 }), 300):hash())
   end)
 
   it("is one in every mode", function()

@@ -22,8 +22,9 @@ function time.ticks(seconds) return math.floor(seconds * time.RATE + 0.5) end
 ---@param parts integer
 ---@return integer firstGroup, integer groups, integer first, integer count
 function time.part(caste, part, parts)
-  local before = caste.groups * part // parts
-  local groups = caste.groups * (part + 1) // parts - before
+  local fours = (caste.groups + 3) // 4 -- baked kernels take four indices at a time
+  local before = fours * part // parts * 4
+  local groups = math.min(fours * (part + 1) // parts * 4, caste.groups) - before
   return caste.firstGroup + before, groups, caste.first + before * caste.size, groups * caste.size
 end
 

@@ -33,16 +33,19 @@ local damage = {
 }
 
 local windUp = kernel.new(function(i, unit, ready)
+  if unit.fighting[i] == 0 then return end
   local cooldown = math.max(unit.cooldown[i] - DT, 0.0)
   unit.cooldown[i] = cooldown
-  if cooldown == 0 and unit.state[i] == STATE.ATTACKING then kernel.append(ready, i) end
+  if cooldown == 0 and unit.state[i] == STATE.ATTACKING and unit.target[i] >= 0 then
+    kernel.append(ready, i)
+  end
 end)
 
 --- Few are ready in any one tick, so this goes through a list of them.
 local strike = kernel.new(function(k, ready, unit, stats, blasters)
   local i = ready[k]
   local target = unit.target[i]
-  if target < 0 or unit.fighting[target] == 0 then return end
+  if unit.fighting[target] == 0 then return end
   local dx, dz = unit.x[target] - unit.x[i], unit.z[target] - unit.z[i]
   if dx * dx + dz * dz > (stats.radius + stats.reach + unit.radius[target]) ^ 2 then return end
   kernel.set(unit.cooldown, i, stats.cooldown)

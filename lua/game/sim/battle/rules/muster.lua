@@ -21,10 +21,7 @@ local muster = {
   },
   scratch = {
     unit = { fighting = "u8" }, -- 1 unless it is dying or the slot is empty
-    group = {
-      fighters = "i32", strikers = "i32", dying = "i32", sumX = "f64", sumZ = "f64",
-      losses = "i32", -- since the muster before
-    },
+    group = { losses = "i32" }, -- since the muster before
   },
 }
 
@@ -39,33 +36,28 @@ local age = kernel.new(function(i, unit)
   unit.stateTime[i] = seconds
 end)
 
-local report = kernel.new(function(i, unit, group)
-  local g, state = unit.group[i], unit.state[i]
-  if state == STATE.DYING then
-    kernel.add(group.dying, g, 1)
-  elseif state ~= STATE.EMPTY then
-    kernel.add(group.fighters, g, 1)
-    kernel.add(group.sumX, g, unit.x[i])
-    kernel.add(group.sumZ, g, unit.z[i])
-    if state == STATE.ATTACKING then kernel.add(group.strikers, g, 1) end
-  end
-end)
-
-local count = kernel.new(function(g, group, side, emptied)
-  if group.used[g] == 1 then
-    local alive = group.fighters[g]
-    group.losses[g] = group.alive[g] - alive
-    group.alive[g], group.engaged[g] = alive, group.strikers[g]
-    if alive > 0 then
-      group.x[g], group.z[g] = group.sumX[g] / alive, group.sumZ[g] / alive
-    elseif group.dying[g] == 0 then
-      group.used[g] = 0
-      kernel.add(side.groups, group.side[g], -1)
-      kernel.append(emptied, g)
+local count = kernel.new(function(g, unit, group, side, emptied)
+  if group.used[g] == 0 then return end
+  local alive, engaged, dying, sumX, sumZ = 0, 0, 0, 0.0, 0.0
+  for i = group.first[g], group.first[g] + group.size[g] - 1 do
+    local state = unit.state[i]
+    if state == STATE.DYING then
+      dying = dying + 1
+    elseif state ~= STATE.EMPTY then
+      alive, sumX, sumZ = alive + 1, sumX + unit.x[i], sumZ + unit.z[i]
+      if state == STATE.ATTACKING then engaged = engaged + 1 end
     end
   end
-  group.fighters[g], group.strikers[g], group.dying[g] = 0, 0, 0
-  group.sumX[g], group.sumZ[g] = 0, 0
+
+  group.losses[g] = group.alive[g] - alive
+  group.alive[g], group.engaged[g] = alive, engaged
+  if alive > 0 then
+    group.x[g], group.z[g] = sumX / alive, sumZ / alive
+  elseif dying == 0 then
+    group.used[g] = 0
+    kernel.add(side.groups, group.side[g], -1)
+    kernel.append(emptied, g)
+  end
 end)
 
 function muster.enter(battle, arrival)
@@ -79,10 +71,9 @@ function muster.step(battle)
   local unit, group, emptied = inner.unit, inner.group, inner.events
   age:run(0, U.capacity, unit)
   for _, caste in ipairs(inner.fielded) do
-    local firstGroup, groups, first, slots = time.turn(caste, battle.tick)
+    local first, groups = time.turn(caste, battle.tick)
     emptied:clear()
-    report:run(first, slots, unit, group)
-    count:run(firstGroup, groups, group, inner.side, emptied)
+    count:run(first, groups, unit, group, inner.side, emptied)
     for k = 0, #emptied - 1 do U.freeBlock(caste.kind, group.first[emptied[k]]) end
   end
 end
