@@ -97,7 +97,6 @@ static int units_block_size(lua_State *L) {
 
 static int units_alloc_block(lua_State *L) {
   ks_caste *caste = arg_caste(L, 1);
-  ks_arg_no_more(L, 2, "it takes one block, so call it for each");
   int32_t first = ks_units_alloc(self(L), caste);
   if (first >= 0) {
     lua_pushinteger(L, first);
@@ -122,7 +121,6 @@ static int units_free_blocks(lua_State *L) {
 }
 
 static int units_reset(lua_State *L) {
-  ks_arg_no_more(L, 1, "it empties the whole table; freeBlock and clearRange empty a part");
   ks_units_reset(self(L));
   return 0;
 }

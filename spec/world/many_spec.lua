@@ -129,28 +129,21 @@ describe("setMany and removeMany", function()
   end)
 end)
 
-describe("a world's call with an argument that it would drop", function()
-  it("is refused, and changes nothing", function()
+describe("a surplus argument", function()
+  it("is refused by setMany and removeMany, which take no range, and changes nothing", function()
     local w = worlds.new(4)
     local a, b = w:spawn({ [C.Health] = 1, [C.Enemy] = true }), w:spawn()
-    local before, chunk = w:snapshot(), worlds.firstChunk(w)
-    for _, call in ipairs({
-      function() w:delete(a, b) end,
-      function() w:alive(a, b) end,
-      function() w:has(a, C.Health, C.Position) end,
-      function() w:remove(a, C.Health, C.Enemy) end,
-      function() w:set(a, C.Health, 2, C.Burning, 3) end,
-      function() w:spawn({}, 3) end,
-      function() w:deleteMany({ a, b }, 0, 1) end,
-      function() w:setMany({ a, b }, C.Health, 2, 0, 1) end,
-      function() w:removeMany({ a }, C.Health, C.Enemy) end,
-      function() chunk:has(C.Health, C.Enemy) end,
-    }) do
-      raises("one argument too many", call)
-    end
+    local before = w:snapshot()
+    raises("one argument too many", w.setMany, w, { a, b }, C.Health, 2, 0, 1)
+    raises("one argument too many", w.removeMany, w, { a }, C.Health, C.Enemy)
     assert.equal(before, w:snapshot())
-    w:delete(next({ [a] = 1 }))
-    w:delete(assert(b, "a message"))
-    assert.equal(0, w:count())
+  end)
+
+  it("is ignored by the calls that have always ignored it", function()
+    local w = worlds.new(4)
+    local a, b = w:spawn({ [C.Health] = 1 }, 3), w:spawn()
+    assert.is_true(w:has(a, C.Health, 7))
+    w:delete(a, b)
+    assert.same({ false, true }, { w:alive(a), w:alive(b) })
   end)
 end)

@@ -87,7 +87,6 @@ static int chunk_entities(lua_State *L) {
 
 static int chunk_has(lua_State *L) {
   const chunk *rows = self(L);
-  ks_arg_no_more(L, 3, "it takes one component, so call it for each");
   lua_pushboolean(L, rows->store->columns[ks_arg_component(L, 2, rows->world)->id].shape != NULL);
   return 1;
 }

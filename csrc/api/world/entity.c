@@ -2,8 +2,6 @@
 #include "api/world/world.h"
 #include "store/move.h"
 
-#define ONE_COMPONENT "it takes one component, so call it for each"
-
 static _Noreturn void refuse_entity(lua_State *L) {
   lua_Integer entity;
   if (!ks_to_integer(L, 2, &entity)) ks_arg_refuse(L, 2, "entity", "an integer");
@@ -18,17 +16,9 @@ KS_INLINE ks_slot *arg_entity(lua_State *L, const ks_world *world) {
   return slot;
 }
 
-// Only a second live entity is refused, so that `w:delete(next(set))` passes.
-KS_INLINE void arg_no_second(lua_State *L, const ks_world *world, const char *advice) {
-  lua_Integer entity;
-  if (lua_gettop(L) > 2 && ks_to_integer(L, 3, &entity) && ks_world_find(world, entity))
-    ks_arg_no_more(L, 3, advice);
-}
-
 static int world_delete(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   ks_slot *slot = arg_entity(L, &self->world);
-  arg_no_second(L, &self->world, "it takes one entity, and w:deleteMany a list");
   ks_check_no_walk(L, self, "delete");
   ks_delete_entity(L, &self->world, slot);
   return 0;
@@ -38,7 +28,6 @@ static int world_alive(lua_State *L) {
   const ks_world *world = &ks_world_self(L)->world;
   lua_Integer entity;
   if (!ks_to_integer(L, 2, &entity)) refuse_entity(L);
-  arg_no_second(L, world, "it takes one entity, so call it for each");
   lua_pushboolean(L, ks_world_find(world, entity) != NULL);
   return 1;
 }
@@ -46,7 +35,6 @@ static int world_alive(lua_State *L) {
 static int world_has(lua_State *L) {
   const ks_world *world = &ks_world_self(L)->world;
   const ks_slot *slot = arg_entity(L, world);
-  ks_arg_no_more(L, 4, ONE_COMPONENT);
   lua_pushboolean(L, ks_slot_column(slot, ks_arg_component(L, 3, world)->id) != NULL);
   return 1;
 }
@@ -132,7 +120,6 @@ static int set_any(lua_State *L) {
 static int world_set(lua_State *L) {
   const ks_world *world = &ks_world_check_self(L)->world;
   const ks_shape *shape = ks_arg_component(L, 3, world);
-  if (lua_gettop(L) > 5) ks_arg_no_more(L, 5, ONE_COMPONENT);
   if (shape->form != KS_SCALAR) return set_any(L);
   const ks_slot *slot = arg_entity(L, world);
   const ks_column *column = &slot->archetype->store.columns[shape->id];
@@ -146,7 +133,6 @@ static int world_set(lua_State *L) {
 static int world_remove(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   const ks_shape *shape = ks_arg_component(L, 3, &self->world);
-  ks_arg_no_more(L, 4, ONE_COMPONENT);
   for (progress step = MADE_ROOM; step != MOVED;) {
     ks_slot *slot = arg_entity(L, &self->world);
     const ks_column *column = &slot->archetype->store.columns[shape->id];

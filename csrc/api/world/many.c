@@ -78,7 +78,6 @@ static void tally(lua_State *L, ks_world *world, ks_span ids, bool distinct) {
 static int world_delete_many(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   ks_world *world = &self->world;
-  ks_arg_no_more(L, 3, NO_RANGE);
   ks_span ids = arg_ids(L);
   ks_check_no_walk(L, self, "delete");
   tally(L, world, ids, false);

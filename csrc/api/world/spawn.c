@@ -188,7 +188,6 @@ static void find_keys(lua_State *L, ks_lua_world *self, const ks_set *components
 static int spawn_staged(lua_State *L) {
   ks_lua_world *self = ks_world_self(L);
   ks_world *world = &self->world;
-  ks_arg_no_more(L, 3, "for several entities call w:spawnMany(count, values)");
   staged values;
   stage(L, 2, world, &values);
   if (self->wary == 0) find_keys(L, self, &values.components);

@@ -180,7 +180,7 @@ local function create(name, castes)
   ---@param variant? integer
   ---@param surplus? nil
   ---@return kessrel.Offsets
-  function U.scatter(kind, variant, surplus)
+  function U.scatter(kind, variant)
     local caste = byKind[kind]
     if rawequal(kind, U) then
       error(NO_METHOD:format("scatter"), 2)
@@ -188,8 +188,6 @@ local function create(name, castes)
       error("U.scatter: kind must be the kind of one of the table's castes", 2)
     elseif variant ~= nil and not (math.type(variant) and math.tointeger(variant)) then
       error("U.scatter: variant must be an integer", 2)
-    elseif type(surplus) == "number" then
-      error("U.scatter: one argument too many: the size and the spacing are the caste's", 2)
     end
     scatters[kind] = scatters[kind] or computeScatter(caste)
     return scatters[kind][variant and variant % VARIANTS or "all"]
