@@ -26,6 +26,9 @@ describe("random accesses through views that overlap", function()
     "i // 2",
     "i + by", "pick[i]", "pick[i] * 4 + #", "100 + pick[i] % 90", "math.max(i - 1, 0)", "#", "c",
     "math.floor(i / 4) * 4", "i * 2.0", "i * by + c",
+    "i + HUGE - HUGE", "math.min(i + HUGE, 0) - HUGE & 63", "(i + HUGE) % 90", "i * HUGE * HUGE",
+    "(i + HUGE) // HUGE + 2 + i * 4", "math.max(i + HUGE, HUGE) - HUGE", "(i << 62) * 4 + i",
+    "pick[i] * WRAPS * 3", "math.min(i * 2 + HUGE, 0) % 2 + i * 2",
   }
 
   it("are refused before any write, or give the plain loop's bytes", function()
@@ -47,8 +50,9 @@ describe("random accesses through views that overlap", function()
         local index = math.random(3) == 1 and INDICES[math.random(#INDICES)] or usual
         return ("V[%d][%s]"):format(math.random(3), index:gsub("#", math.random(0, 3)))
       end)
-      local fn = load("local V, pick = ... return function(i, by) " .. source .. " end")(views,
-        pick)
+      local head = "local V, pick, HUGE, WRAPS = ... return function(i, by) "
+      local huge = source:find("HUGE %* HUGE") and math.maxinteger or math.maxinteger - 40
+      local fn = load(head .. source .. " end")(views, pick, huge, 0xaaaaaaaaaaaaaaab)
       local first, by = math.random(0, 9), math.random(4)
 
       buffer.writestring(b, 0, start)
@@ -73,7 +77,7 @@ describe("the dump54.reader", function()
         local at, way = math.random(#dump), math.random(3)
         local damaged = dump:sub(1, at - 1) .. (way == 1 and "" or string.char(math.random(0, 255))
           .. dump:sub(at + way - 2 + math.random(0, 1)))
-        local ok, result = pcall(dump54.read, damaged)
+        local ok, result = pcall(dump54.read, damaged, 1 << 20)
         assert(ok or result:find("^not a function of Lua 5.4: "), "seed " .. seed)
         refused = refused + (ok and 0 or 1)
       end

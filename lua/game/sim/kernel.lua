@@ -6,7 +6,6 @@ local vm = require("game.sim.core").kernel -- first, as it names a wrong version
 local History = require("game.sim.kernel.history")
 local compile = require("game.sim.kernel.compile")
 local native = require("game.sim.kernel.native")
-local reader = require("game.sim.kernel.reader")
 local report = require("game.sim.kernel.report")
 local speech = require("game.sim.kernel.speech")
 
@@ -109,7 +108,7 @@ function Kernel:explain(...)
   if getmetatable(self) ~= metatable then error("explain needs a kernel: write k:explain()", 2) end
   local program, given = self[1], table.pack(...)
   if select("#", ...) == 0 then
-    given.n = math.max(reader.of(self.fn).parameters - 1, 0)
+    given.n = math.max(debug.getinfo(self.fn, "u").nparams - 1, 0)
     for place = 1, given.n do given[place] = 1.0 end
   end
   if select("#", ...) > 0 or not program then

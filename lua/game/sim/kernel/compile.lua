@@ -35,7 +35,7 @@ local function build(fn, history, given)
     if not refusal then return program end
     if job.loose and not refusal.isFinal then
       history.freedom = history.freedom - 1
-    elseif refusal.tooLarge and not job.sparing then
+    elseif refusal.tooLarge and (job.lavish or job.loose) and not job.sparing then
       job.sparing, history.freedom = true, job.loose and 0 or history.freedom
     else
       history.freedom = freedom

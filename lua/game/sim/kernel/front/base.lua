@@ -157,6 +157,7 @@ builtins[setmetatable] = function(g, given)
   g:typeFault(g:invert(g:either(metatable[NIL] or g.NONE, cases.lanesWith(g, metatable, isTable))),
     "bad argument #2 to 'setmetatable' (nil or table expected)")
   return arguments.object(g, given, "table", function(each)
+    ---@cast each kessrel.Made
     local self = value.object(g, each)
     if not each.class or each.class.isRow then
       g:refuse("set the metatable of a table from outside it", "do that before the run")

@@ -6,6 +6,7 @@
 -- and so is a number that has been pinned.
 
 local History = require("game.sim.kernel.history")
+local ir = require("game.sim.kernel.ir")
 local site = require("game.sim.kernel.ir.site")
 local value = require("game.sim.kernel.front.value")
 local vm = require("game.sim.core").kernel
@@ -388,8 +389,8 @@ function Bindings:pin(g, node, must)
     if binding and not must and not self:isSteady(binding) then return end
     inputs[#inputs + 1] = binding
     for _, operand in ipairs(each) do
-      if type(operand) == "table" and operand.op and not seen[operand] then
-        seen[operand], nodes[#nodes + 1] = true, operand
+      if ir.isNode(operand) and not seen[operand] then
+        seen[operand], nodes[#nodes + 1] = true, operand --[[@as kessrel.Node]]
       end
     end
   end

@@ -39,7 +39,7 @@ local UNSET = {}
 ---@field top kessrel.Value at the top of every trip
 ---@field hint? kessrel.Hint
 ---@field inits table<integer, kessrel.Node?> the payloads of `start`
----@field phis table<integer|string, kessrel.Node> by kind, and by the name of a payload
+---@field phis table<integer|string, kessrel.Phi> by kind, and by the name of a payload
 ---@field parts {shape: kessrel.Shape, source: kessrel.Made?, twin: kessrel.Made, slots: table}[]
 
 --- A node that the open loop sets at the end of each trip to its `next`.
@@ -221,13 +221,16 @@ local function learn(g, slot, v, hints, key, depth)
 
   local _, atTop = sorted(slot.top)
   for _, object in ipairs(round[REF] and round.refs or {}) do
-    local shape, part = object.class and shapeFor(hint, object), nil
-    for _, each in ipairs(slot.parts) do part = each.shape == shape and each or part end
-    if part then heap.relate(g, part.twin, object) elseif shape then grew = true end
-    -- The object that the loop starts with tells what does not change, once it has a twin.
-    for _, field in ipairs(shape and (part or not atTop[object.class]) and shape.keys or {}) do
-      local inner = part and part.slots[field] or carry.prepare(g, UNSET)
-      grew = learn(g, inner, heap.read(g, object, field), shape.hints, field, depth + 1) or grew
+    ---@cast object kessrel.Made
+    if object.class then
+      local shape, part = shapeFor(hint, object), nil
+      for _, each in ipairs(slot.parts) do part = each.shape == shape and each or part end
+      if part then heap.relate(g, part.twin, object) else grew = true end
+      -- The object that the loop starts with tells what does not change, once it has a twin.
+      for _, field in ipairs((part or not atTop[object.class]) and shape.keys or {}) do
+        local inner = part and part.slots[field] or carry.prepare(g, UNSET)
+        grew = learn(g, inner, heap.read(g, object, field), shape.hints, field, depth + 1) or grew
+      end
     end
   end
   return grew

@@ -103,9 +103,21 @@ function cases.where(g, integer, n)
     if node.op == "IADD" and node[2].value then return lanes(node[1], wanted - node[2].value) end
     local yes = node.op == "SELECT" and lanes(node[2], wanted)
     local no = yes and lanes(node[3], wanted)
-    return no and g:pick(node[1], yes, no)
+    return yes and no and g:pick(node[1], yes, no)
   end
-  return lanes(integer, n) or g:op("IEQ", integer, g:int(n))
+  local found = lanes(integer, n)
+  g:spend(followed)
+  return found or g:op("IEQ", integer, g:int(n))
+end
+
+--- The lanes on which two integers are equal.
+---@param g kessrel.Context
+---@param a kessrel.Node
+---@param b kessrel.Node
+---@return kessrel.Node
+function cases.equal(g, a, b)
+  if a.value then a, b = b, a end
+  return b.value and cases.where(g, a, b.value --[[@as integer]]) or g:op("IEQ", a, b)
 end
 
 --- Calls build(object) for each object that `v` can be.

@@ -11,6 +11,10 @@ local closures = {}
 
 local REF = value.REF
 
+---@param held kessrel.Value
+---@return kessrel.Made
+local function boxIn(held) return held.refs[1] --[[@as kessrel.Made]] end
+
 --- `open(box)` on the lanes where a register's variable is in a box, and `plain()` on the others.
 ---@param g kessrel.Context
 ---@param held kessrel.Value the box, or nil
@@ -18,7 +22,7 @@ local REF = value.REF
 ---@param plain fun(): kessrel.Value
 ---@return kessrel.Value
 local function byBox(g, held, open, plain)
-  return cases.split(g, held[REF] or g.NONE, function() return open(held.refs[1]) end, plain)
+  return cases.split(g, held[REF] or g.NONE, function() return open(boxIn(held)) end, plain)
 end
 
 --- What a function holds for an upvalue that is not from outside: its value, or its box.
@@ -51,7 +55,7 @@ function closures.read(g, frame, now, operand)
     return g.bindings:value(g, g.bindings:upvalue(g, frame.binding, capture.outer))
   end
   local held = captured(g, frame, operand.upvalue)
-  return capture.boxed and heap.read(g, held.refs[1], 1) or held
+  return capture.boxed and heap.read(g, boxIn(held), 1) or held
 end
 
 ---@param g kessrel.Context
@@ -63,7 +67,7 @@ function closures.write(g, frame, now, register, v)
   local held = now[frame.proto.boxes[register]]
   now[register] = v
   if held and not g:excludes(g.path, held[REF] or g.NONE) then
-    g:under(held[REF], heap.write, held.refs[1], 1, v)
+    g:under(held[REF], heap.write, boxIn(held), 1, v)
   end
 end
 
@@ -73,7 +77,7 @@ end
 ---@param v kessrel.Value
 function closures.writeUpvalue(g, frame, place, v)
   local outer = frame.proto.captures[place].outer
-  if not outer then return heap.write(g, captured(g, frame, place).refs[1], 1, v) end
+  if not outer then return heap.write(g, boxIn(captured(g, frame, place)), 1, v) end
   local name = g.bindings:upvalue(g, frame.binding, outer).name
   raw.refuseToKeep(g, v, "assign to the upvalue " .. name, "the upvalue " .. name,
     "use kernel.add(view, 0, amount) for a sum, or write a view of one element per unit")

@@ -5,7 +5,7 @@ local site = require("game.sim.kernel.ir.site")
 
 -- The work of one compile, in steps of a few microseconds: statements walked, nodes made, entries
 -- read. The last part of it is kept for a try that spares all it can.
-local MAX_WORK, MAX_LAVISH_WORK = 260000, 160000
+local MAX_WORK, MAX_LAVISH_WORK = 210000, 150000
 
 ---@class kessrel.Context: kessrel.Graph
 ---@field job kessrel.Job
@@ -76,10 +76,9 @@ function Context:spend(steps)
 end
 
 --- Makes a PHI or a KEPT a mask, of which nothing is known but `truth`.
----@generic T: kessrel.Node
----@param node T
+---@param node kessrel.Node
 ---@param truth? integer
----@return T
+---@return any node
 function Context:asMask(node, truth)
   node.truth = truth or self.logic.fresh()
   self.masks[node.truth] = node

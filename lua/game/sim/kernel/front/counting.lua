@@ -83,6 +83,7 @@ function For:unroll(entry, start, limit, step)
     if #counters >= most then return false end
     counters[#counters + 1] = counter
   end
+  g.job.lavish = true
   local copies, current = g.unrolled, entry --[[@as kessrel.State?]]
   g.unrolled = copies * math.max(#counters, 1)
   for _, counter in ipairs(counters) do

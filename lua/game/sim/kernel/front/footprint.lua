@@ -3,6 +3,7 @@
 -- where the judgement rests on one, the lanes check it, and a broken claim is a fault, not a wrong
 -- byte.
 
+local ir = require("game.sim.kernel.ir")
 local memory = require("game.sim.kernel.front.memory")
 
 local footprint = {}
@@ -15,6 +16,7 @@ local FAR = 1 << 40 -- a bound past this says nothing
 ---@field g kessrel.Context
 ---@field budget integer
 ---@field depth integer
+---@field wraps table<kessrel.Claim, true>
 ---@field sawIndex? boolean
 ---@field must boolean pin whatever a claim needs
 ---@field open table<kessrel.Node, true> the PHIs being claimed for
@@ -47,10 +49,30 @@ end
 
 function Survey:pair(op, a, b) return a and b and self.g:op(op, a, b) or nil end
 
+--- Notes that a huge number has gone into a claim. It then holds only modulo 2^64, which is enough
+--- for sums and products, but says nothing of order.
+---@param claim kessrel.Claim
+---@param wraps any
+---@return kessrel.Claim
+function Survey:wrapping(claim, wraps)
+  self.wraps[claim] = wraps and true or nil
+  if wraps and claim.modulus > 0 then claim.modulus = claim.modulus & -claim.modulus end
+  return claim
+end
+
+--- The claim, if it can be compared with another; or else none.
+---@param claim kessrel.Claim
+---@return kessrel.Claim
+function Survey:ordered(claim)
+  local isOneNumber = claim.scale == 0 and claim.low and claim.low == claim.high
+  return self.wraps[claim] and not isOneNumber and self:wrapping(self:make(0), true) or claim
+end
+
 --- The same claim with `i` folded into its bounds.
 ---@param claim kessrel.Claim
 ---@return kessrel.Claim
 function Survey:flatten(claim)
+  claim = self:ordered(claim)
   local g, scale = self.g, claim.scale
   if scale == 0 then return claim end
   g.ends = g.ends or {
@@ -65,32 +87,52 @@ end
 
 ---@return kessrel.Claim
 function Survey:sum(a, b)
-  return self:make(a.scale + b.scale, self:pair("IADD", a.low, b.low),
+  return self:wrapping(self:make(a.scale + b.scale, self:pair("IADD", a.low, b.low),
     self:pair("IADD", a.high, b.high), gcd(a.modulus, b.modulus),
-    self:pair("IADD", a.residue, b.residue))
+    self:pair("IADD", a.residue, b.residue)), self.wraps[a] or self.wraps[b])
 end
 
 ---@param factor integer
 ---@return kessrel.Claim
 function Survey:times(a, factor)
-  if factor < -memory.MAX_SCALE or factor > memory.MAX_SCALE then return self:make(0) end
+  if factor < -memory.MAX_SCALE or factor > memory.MAX_SCALE then
+    return self:wrapping(self:make(0), true)
+  end
   local by = self.g:int(factor)
   local low, high = self:pair("IMUL", a.low, by), self:pair("IMUL", a.high, by)
   if factor < 0 then low, high = high, low end
-  return self:make(a.scale * factor, low, high, a.modulus * math.abs(factor),
-    self:pair("IMUL", a.residue, by))
+  return self:wrapping(self:make(a.scale * factor, low, high, a.modulus * math.abs(factor),
+    self:pair("IMUL", a.residue, by)), self.wraps[a])
 end
 
 --- What holds of both. `lower` and `upper` name how the bounds combine; IMIN and IMAX by default.
 ---@return kessrel.Claim
 function Survey:hull(a, b, lower, upper)
+  local wraps = self.wraps[a] or self.wraps[b]
+  a, b = self:ordered(a), self:ordered(b)
   if a.scale ~= b.scale then a, b = self:flatten(a), self:flatten(b) end
   local apart = a.residue == b.residue and 0
     or a.residue.value and b.residue.value and a.residue.value - b.residue.value or 1
-  return self:make(a.scale,
+  return self:wrapping(self:make(a.scale,
     self:pair(lower or "IMIN", a.low, b.low) or lower == "IMAX" and (a.low or b.low),
     self:pair(upper or "IMAX", a.high, b.high) or upper == "IMIN" and (a.high or b.high),
-    gcd(gcd(a.modulus, b.modulus), apart), a.residue)
+    gcd(gcd(a.modulus, b.modulus), apart), a.residue), wraps)
+end
+
+--- Whether an integer that is the same on every lane comes from one that is far past any index.
+---@param node kessrel.Node
+---@param depth integer
+---@return boolean
+local function isHuge(node, depth)
+  if node.lo >= -FAR and node.hi <= FAR then return false end
+  if node.op == "CELL" then return node.value ~= nil or node.hi == math.maxinteger end
+  for _, operand in ipairs(depth < 4 and not node.op:find("^TO") and node or {}) do
+    if ir.isNode(operand) and not operand.truth
+      and isHuge(operand --[[@as kessrel.Node]], depth + 1) then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param node kessrel.Node the same on every lane
@@ -98,7 +140,7 @@ end
 ---@return kessrel.Claim
 function Survey:uniform(node, isFloat)
   local g = self.g
-  if not isFloat then return self:make(0, node, node, 0, node) end
+  if not isFloat then return self:wrapping(self:make(0, node, node, 0, node), isHuge(node, 0)) end
   if node.value and (node.value ~= node.value or math.abs(node.value) > FAR) then
     return self:make(0)
   end
@@ -130,6 +172,7 @@ function RULES.IMUL(survey, node, of)
   local factor = by.value and math.tointeger(by.value)
   if factor then return survey:times(a, factor) end
   a = survey:flatten(a)
+  if isHuge(by, 0) and node.op ~= "FMUL" then return survey:wrapping(survey:make(0), true) end
   if node.op == "FMUL" or not (a.low and a.high) then return nil end
   local first, second = g:op("IMUL", a.low, by), g:op("IMUL", a.high, by)
   return survey:make(0, g:op("IMIN", first, second), g:op("IMAX", first, second))
@@ -261,7 +304,9 @@ function Survey:tighten(claim, node, isFloat, path)
     local holds = ordered and g.logic.choose(path, test.truth, 1) == 1
     if holds or ordered and g.logic.choose(path, test.truth, 0) == 0 then
       local first = test[1] == node
-      local other = self:claim(test[first and 2 or 1], isFloat, path)
+      local bound = test[first and 2 or 1] --[[@as kessrel.Node]]
+      local other = self:ordered(self:claim(bound, isFloat, path))
+      claim = self:ordered(claim)
       local gap = g:int(holds == (test.op ~= "FLE") and 1 or 0)
       if claim.scale == 0 then other = self:flatten(other) end
       if other.scale == claim.scale and first == holds then
@@ -298,7 +343,7 @@ function Survey:claim(node, isFloat, path)
     local takesFloats = TAKES_FLOATS[node.op]
     if takesFloats == nil then takesFloats = isFloat end
     claim = RULES[node.op](self, node, function(operand, known)
-      return self:claim(node[operand] or operand, takesFloats, known or path)
+      return self:claim((node[operand] or operand) --[[@as any]], takesFloats, known or path)
     end, path)
   end
   claim = claim or self:make(0)
@@ -341,7 +386,8 @@ local function claimOf(g, use)
   local access = use.access
   local function surveyed(must)
     local survey = setmetatable(
-      { g = g, budget = BUDGET, depth = 0, must = must, open = {}, tightening = {} }, Survey)
+      { g = g, budget = BUDGET, depth = 0, must = must, open = {}, tightening = {}, wraps = {} },
+      Survey)
     local claim = use.index and survey:claim(use.index, false, use.path.truth) or survey:make(0)
     g:spend((BUDGET - math.max(survey.budget, 0)) // 2)
     return access.scale and survey:flatten(claim) or claim, survey.sawIndex

@@ -173,9 +173,7 @@ function heap.same(g, a, b)
   if a == b then return g.ALL end
   -- Only a twin can be what was there before it.
   if a.family ~= b.family or not (a.serial > b.serial and a or b).isTwin then return g.NONE end
-  local x, y = heap.read(g, a, IDENTITY).int, heap.read(g, b, IDENTITY).int
-  if x.value then x, y = y, x end
-  return y.value and cases.where(g, x, y.value) or g:op("IEQ", x, y)
+  return cases.equal(g, heap.read(g, a, IDENTITY).int, heap.read(g, b, IDENTITY).int)
 end
 
 --- Writes a field on the lanes of the path, wherever the object is held.
@@ -184,7 +182,7 @@ end
 ---@param v kessrel.Value
 function heap.write(g, object, key, v)
   local family = object.family
-  g:spend(#family // 4)
+  g:spend(#family - 1)
   for place = 1, #family do
     local other = family[place]
     if other ~= object and g:reaches(other) and not g:excludes(g.path, other.home) then

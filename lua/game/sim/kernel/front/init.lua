@@ -18,6 +18,7 @@ local front = {}
 ---@field given table the run's arguments after `first` and `count`, as table.pack gives them
 ---@field history kessrel.History
 ---@field sparing? boolean the program was too large: no unrolling, and no fallback
+---@field lavish? boolean a try has done either
 ---@field loose? boolean a try has made an input of something that need not be one
 ---@field spent integer the work of all its tries so far; see Context:spend
 
@@ -62,6 +63,7 @@ local function pass(g, job)
     calls.inline(g, root, argumentsOf(g, job), "the kernel")
     g:close()
     if g.outdated or not g.defers then break end
+    job.lavish = true
   end
   local ports = footprint.ports(g)
   return not g.outdated and g:finish(ports, g.bindings.memories) or nil

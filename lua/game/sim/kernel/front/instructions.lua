@@ -18,7 +18,7 @@ local read, write = closures.read, closures.write
 ---@param at kessrel.Statement
 ---@return kessrel.List
 function instructions.list(g, frame, now, at)
-  local fixed, open = at.count, at.count < 0 and now.open
+  local fixed, open = at.count or 0, at.count < 0 and now.open
   if open then fixed = open.first - at.first end
   local list = { count = fixed }
   for place = 1, fixed do list[place] = read(g, frame, now, at.first + place - 1) end

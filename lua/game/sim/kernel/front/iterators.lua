@@ -91,7 +91,7 @@ local function byCalls(self, entry, at)
   local most, trips = g.bindings.endless[name] and 0 or self:mostCopies(), 0
   local now, sure = advance(entry, entry[at.first + 2], self.exits)
   while now and sure and trips < most do
-    trips = trips + 1
+    trips, g.job.lavish = trips + 1, true
     g.unrolled = copies * math.max(trips, 3)
     now, sure = trip(now, self.exits)
   end

@@ -88,13 +88,13 @@ end
 ---@param v kessrel.Value
 ---@return kessrel.Node?, {first: integer, count: integer, [integer]: kessrel.Object}
 local function rowsOf(g, v)
-  local refs, cells = v.refs or {}, v.ref.op == "LOOKUP" and v.ref[2]
+  local refs, cells = v.refs or {}, v.ref[2] --[[@as kessrel.Cells]]
   if #refs == 1 then return nil, { refs[1], first = 0, count = 1 } end
   if g.rows[cells] then
     local rows, held = { first = cells.first, count = cells.count }, {}
     for _, object in ipairs(refs) do held[object] = true end
     for k = 1, cells.count do rows[k] = held[g.rows[cells][k]] and g.rows[cells][k] end
-    return v.ref[1], rows
+    return v.ref[1] --[[@as kessrel.Node]], rows
   end
   local rows = { first = refs[1].id, count = refs[#refs].id - refs[1].id + 1 }
   for _, object in ipairs(refs) do rows[object.id - rows.first + 1] = object end
@@ -135,7 +135,7 @@ local function numericKeys(g, tables, raw)
     counts[place] = 0
     for key in next, object.now do
       looked = looked + 1
-      if looked % 64 == 0 then g:spend(1) end
+      if looked % 16 == 0 then g:spend(1) end
       if math.type(key) then
         counts[place], total = counts[place] + 1, total + 1
         if total > lookup.MAX_ENTRIES then return nil end
@@ -291,10 +291,7 @@ function lookup.same(g, a, b)
     end
     x, y = lookup.map(g, a, identity).int, lookup.map(g, b, identity).int
   end
-  ---@cast x -nil
-  ---@cast y -nil
-  if x.value then x, y = y, x end
-  return y.value and cases.where(g, x, y.value) or g:op("IEQ", x, y)
+  return cases.equal(g, x --[[@as kessrel.Node]], y --[[@as kessrel.Node]])
 end
 
 return lookup

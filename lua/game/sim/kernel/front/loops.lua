@@ -18,7 +18,7 @@ local INT, FLOAT, REF = value.INT, value.FLOAT, value.REF
 ---@field stores? boolean it changes memory
 ---@field tangled? boolean any two objects of a class may be the same one
 ---@field names string[] of the objects from outside it whose fields it changes
----@field fields table<string, {keys: any[], hints: table<any, kessrel.Hint>}> by those names
+---@field fields table<string, {keys: any[], hints: table<any, kessrel.Hint|false>}> by those names
 
 --- The lanes that leave by one way, and what they find in the objects.
 ---@class kessrel.Exit
@@ -38,6 +38,7 @@ local function gather(g, frame, leaving, journal)
   local function note(v)
     v = value.narrow(g, v, leaving.mask)
     for _, object in ipairs(v[REF] and v.refs or {}) do
+      ---@cast object kessrel.Made
       if object.class and object.serial > journal.before and not exit.fields[object] then
         exit.objects[#exit.objects + 1], exit.fields[object] = object, {}
       end

@@ -32,15 +32,16 @@ local INTEGER_FORM = { FADD = "IADD", FSUB = "ISUB", FMUL = "IMUL" }
 ---@param depth integer
 ---@return kessrel.Node?
 local function wholeOf(g, node, depth)
-  local whole
+  ---@type kessrel.Node?, any, any
+  local whole, first, second = nil, node[1], node[2]
   if node.value then
     whole = math.tointeger(node.value) and g:int(math.tointeger(node.value) or 0)
   elseif node.op == "TOFLOAT" then
-    whole = node[1]
+    whole = first
   elseif INTEGER_FORM[node.op] and depth < 8 then
-    local a = wholeOf(g, node[1], depth + 1)
-    if a and a.variance == g.PER_LANE then g.bindings:pin(g, node[2]) end
-    local b = a and wholeOf(g, node[2], depth + 1)
+    local a = wholeOf(g, first, depth + 1)
+    if a and a.variance == g.PER_LANE then g.bindings:pin(g, second) end
+    local b = a and wholeOf(g, second, depth + 1)
     whole = b and g:op(INTEGER_FORM[node.op], a, b)
   end
   return whole and fold.within(whole, 1 << 53) and whole or nil
@@ -65,18 +66,19 @@ end
 local function split(g, node, depth)
   if node.variance < g.PER_LANE then return 0, node end
   if node.op == "INDEX" then return 1, g:int(0) end
-  local op = node.op
+  ---@type string, any, any
+  local op, first, second = node.op, node[1], node[2]
   local isSum, isProduct = op == "IADD" or op == "ISUB", op == "SHL" or op:find("^IMUL")
   if depth > 10 or not (isSum or isProduct) then return nil end
-  local scale, rest = split(g, node[1], depth + 1)
+  local scale, rest = split(g, first, depth + 1)
   if not scale then return nil end
   if isSum then
-    local otherScale, otherRest = split(g, node[2], depth + 1)
+    local otherScale, otherRest = split(g, second, depth + 1)
     if not otherScale then return nil end
     return op == "IADD" and scale + otherScale or scale - otherScale, g:op(op, rest, otherRest)
   end
-  if op ~= "SHL" then g.bindings:pin(g, node[2]) end
-  local factor = op == "SHL" and 1 << node[2] or node[2].value
+  if op ~= "SHL" then g.bindings:pin(g, second) end
+  local factor = op == "SHL" and 1 << second or second.value
   if not factor then return nil end
   return scale * factor, g:op("IMUL", rest, g:int(factor))
 end
@@ -121,9 +123,10 @@ function memory.load(g, object, type, at)
   local node = g.loads[key]
   if not (node and g:reaches(node) and g:implies(g.path, node.home)) then
     local access, operand = memory.access(g, object, type, "read", index)
-    node = { access, operand, op = access.scale and "LOAD" or "GATHER" }
-    if range then node.lo, node.hi = range[1], range[2] end
-    g.loads[key] = g:effect(node, access.scale == 0 and g.PER_BLOCK or g.PER_LANE)
+    local load = { access, operand, op = access.scale and "LOAD" or "GATHER" }
+    if range then load.lo, load.hi = range[1], range[2] end
+    node = g:effect(load, access.scale == 0 and g.PER_BLOCK or g.PER_LANE)
+    g.loads[key] = node
   end
   return (range and value.int or value.float)(g, node)
 end

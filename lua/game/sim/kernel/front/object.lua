@@ -84,6 +84,7 @@ local function getFrom(g, each, key, depth)
       function(holder) return get(g, holder, key, depth + 1) end)
   end
   if each.kind ~= "table" then return through(required(g, each, "__index", "index")) end
+  ---@cast each kessrel.Made
   if each.class and each.class.isRow and not lists.inheritsCode(each) then
     return raw.rowField(g, each, key, false)
   end

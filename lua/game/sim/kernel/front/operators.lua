@@ -145,7 +145,8 @@ local function sameObject(g, a, b)
           lists.refuse(g, "compare tables")
         elseif ours.class == theirs.class and sides[1] == a then
           local lanes = cases.where(g, a.ref, ours.id)
-          same = g:except(same, g:except(lanes, heap.same(g, ours, theirs)))
+          local identical = heap.same(g, ours --[[@as kessrel.Made]], theirs --[[@as kessrel.Made]])
+          same = g:except(same, g:except(lanes, identical))
         end
       end
     end

@@ -27,6 +27,7 @@ end
 ---@param key kessrel.Value
 ---@return kessrel.Value
 function raw.get(g, object, key)
+  ---@cast object kessrel.Made
   if object.class and object.class.isRow then return raw.rowField(g, object, key, true) end
   if object.class then return tables.get(g, object, key) end
   local alone = value.object(g, object)
@@ -59,6 +60,7 @@ end
 ---@param key kessrel.Value
 ---@param v kessrel.Value
 function raw.set(g, object, key, v)
+  ---@cast object kessrel.Made
   if object.class and not object.class.isRow then return tables.set(g, object, key, v) end
   local name = (object.binding or object.class.binding).name
   if name == "_ENV" then
@@ -74,6 +76,7 @@ end
 ---@param object kessrel.Object|kessrel.Made
 ---@return kessrel.Value
 function raw.length(g, object)
+  ---@cast object kessrel.Made
   if object.kind == "string" and object.class then
     g:refuse("take the length of a string that it builds", "work with the numbers that are in it")
   end
@@ -91,6 +94,7 @@ local SAMPLES = { string = "", ["function"] = print }
 ---@param object kessrel.Object|kessrel.Made
 ---@return kessrel.Value
 function raw.metatable(g, object)
+  ---@cast object kessrel.Made
   if object.class and object.class.isRow then return lists.metatable(g, object) end
   if object.class and object.kind == "table" then return heap.read(g, object, heap.METATABLE) end
   local bindings, sample = g.bindings, SAMPLES[object.kind]

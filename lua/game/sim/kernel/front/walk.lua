@@ -88,13 +88,16 @@ end
 function walkRange(g, frame, first, last, entry, inLoop)
   local proto, waiting, exits = frame.proto, {}, {}
   local now = entry --[[@as kessrel.State?]]
+  local where, line = g.site, nil
   g.path, g.frame = entry.mask, frame
   for pc = first, last do
     local at, loopEnd = proto.code[pc], not (inLoop and pc == first) and proto.loopEnd[pc]
     local acts = now and at.op ~= "nothing" or waiting[pc] or loopEnd
     if acts then
-      g.site = frame.hidden and frame.caller or { proto = proto, pc = pc, caller = frame.caller }
-      g.pc = pc
+      if not (line and line == proto.lines[pc]) then
+        where = frame.hidden and frame.caller or { proto = proto, pc = pc, caller = frame.caller }
+      end
+      g.site, g.pc, line = where, pc, proto.lines[pc]
     end
     if loopEnd then checkNesting(g, waiting, pc, loopEnd, last) end
     if waiting[pc] then

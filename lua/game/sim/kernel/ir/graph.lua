@@ -217,11 +217,16 @@ function Graph:combine(node, truth)
   return node
 end
 
+--- What a mask was made by inverting, if it was.
+---@param mask kessrel.Node
+---@return any
+function Graph:inverseOf(mask) return mask.op == "EXCEPT" and mask[1] == self.ALL and mask[2] end
+
 ---@param a kessrel.Node
 ---@param b kessrel.Node
 ---@return kessrel.Node
 function Graph:both(a, b)
-  if b.op == "EXCEPT" and b[1] == self.ALL then return self:except(a, b[2]) end
+  if self:inverseOf(b) then return self:except(a, self:inverseOf(b)) end
   return self:combine({ a, b, op = "BOTH" }, self.logic.choose(a.truth, b.truth, 0))
 end
 
@@ -236,7 +241,7 @@ end
 ---@param b kessrel.Node
 ---@return kessrel.Node
 function Graph:except(a, b)
-  if b.op == "EXCEPT" and b[1] == self.ALL then return self:both(a, b[2]) end
+  if self:inverseOf(b) then return self:both(a, self:inverseOf(b)) end
   return self:combine({ a, b, op = "EXCEPT" }, self.logic.choose(b.truth, 0, a.truth))
 end
 

@@ -14,6 +14,7 @@ local damaged = opcodes.damaged
 ---@class kessrel.DumpReader
 ---@field text string
 ---@field at integer
+---@field room integer how many more instructions it may read
 local Reader = {}
 Reader.__index = Reader
 
@@ -81,7 +82,7 @@ function Reader:lines(firstLine, count)
 end
 
 ---@param depth integer
----@return kessrel.Proto
+---@return kessrel.Proto?
 function Reader:proto(depth)
   if depth > MAX_NESTING then damaged("functions nest too deep") end
   self:string()
@@ -92,13 +93,18 @@ function Reader:proto(depth)
   local count, words, constants, captures, children = self:size(), {}, {}, {}, {}
   local at = self:skip(count * 4)
   if count == 0 then damaged("it has no instructions") end
+  self.room = self.room - count
+  if self.room < 0 then return nil end
   for pc = 1, count do words[pc] = string.unpack("I4", self.text, at + (pc - 1) * 4) end
   for index = 0, self:size() - 1 do constants[index] = self:constant() end
   for place = 1, self:size() do
     local inRegister, index = self.text:byte(self:skip(3), self.at - 2)
     captures[place] = inRegister ~= 0 and { register = index } or { upvalue = index + 1 }
   end
-  for place = 1, self:size() do children[place] = self:proto(depth + 1) end
+  for place = 1, self:size() do
+    children[place] = self:proto(depth + 1)
+    if not children[place] then return nil end
+  end
 
   local lines = self:lines(firstLine, count)
   for _ = 1, self:size() do -- the names of locals, with their ranges
@@ -114,11 +120,13 @@ function Reader:proto(depth)
   }
 end
 
+--- Gives nothing if it has more than `most` instructions, with those of the functions inside it.
 ---@param text string
----@return kessrel.Proto
-function dump.read(text)
+---@param most integer
+---@return kessrel.Proto?
+function dump.read(text, most)
   if text:sub(1, #HEADER) ~= HEADER then damaged("its header is another's") end
-  return setmetatable({ text = text, at = #HEADER + 2 }, Reader):proto(0)
+  return setmetatable({ text = text, at = #HEADER + 2, room = most }, Reader):proto(0)
 end
 
 return dump

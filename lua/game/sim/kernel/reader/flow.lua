@@ -49,7 +49,7 @@ local function liveness(code)
   local live, reads, writes, loops = {}, {}, {}, false
   for pc, at in ipairs(code) do
     live[pc], reads[pc], writes[pc] = 0, effect(at)
-    loops = loops or at.target and at.target <= pc
+    loops = loops or at.target ~= nil and at.target <= pc
   end
   repeat
     local changed = false

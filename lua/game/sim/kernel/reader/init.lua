@@ -4,8 +4,11 @@
 
 local dump = require("game.sim.kernel.reader.dump54")
 local flow = require("game.sim.kernel.reader.flow")
+local site = require("game.sim.kernel.ir.site")
 
 local reader = { needs = flow.needs }
+
+local MAX_STATEMENTS = 100000
 
 --- A register, counted from 0; or a constant; or an upvalue, counted from 1.
 ---@alias kessrel.Operand integer|{value: any, upvalue: integer?}
@@ -81,12 +84,19 @@ local reader = { needs = flow.needs }
 ---@type table<function, kessrel.Proto>
 local known = setmetatable({}, { __mode = "k" })
 
+--- Refuses a function that is too long to read quickly.
 ---@param fn function
 ---@return kessrel.Proto
 function reader.of(fn)
   if not known[fn] then
-    local proto = dump.read(string.dump(fn))
-    flow.analyse(proto, debug.getinfo(fn, "S"))
+    local info, proto = debug.getinfo(fn, "S"), dump.read(string.dump(fn), MAX_STATEMENTS)
+    if not proto then
+      local unread = { file = info.short_src, lines = { info.linedefined } } --[[@as any]]
+      site.tooMany({ proto = unread, pc = 1 }, MAX_STATEMENTS,
+        "bytecode instructions in one function")
+    end
+    ---@cast proto -nil
+    flow.analyse(proto, info)
     known[fn] = proto
   end
   return known[fn]

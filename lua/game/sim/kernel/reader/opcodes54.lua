@@ -39,6 +39,7 @@ function opcodes.damaged(why) error("not a function of Lua 5.4: " .. why, 0) end
 ---@field bx integer
 ---@field words integer[]
 ---@field constants table<integer, any>
+---@field operands table<integer, kessrel.Operand> those that have been used
 ---@field children kessrel.Proto[]
 local Instruction = {}
 Instruction.__index = Instruction
@@ -48,7 +49,10 @@ local function upvalue(index) return { upvalue = index + 1 } end
 
 ---@param index integer
 ---@return kessrel.Operand
-function Instruction:constant(index) return { value = self.constants[index] } end
+function Instruction:constant(index)
+  self.operands[index] = self.operands[index] or { value = self.constants[index] }
+  return self.operands[index]
+end
 
 ---@return kessrel.Operand
 function Instruction:operandC() return self.k and self:constant(self.c) or self.c end
@@ -102,11 +106,16 @@ end
 ---@param at kessrel.Instruction54
 local function withConstant(at, operator, x, y)
   local word = at:following()
-  local b = word >> 16 & 0xff
-  local written = NAMES[(word & 0x7f) + 1] == "MMBINI" and literal(b - BYTE_BIAS) or at:constant(b)
-  local event = word & 0x8000 ~= 0 and { written, at.b } or { at.b, written }
-  event.operator = OPERATORS[(word >> 24) - FIRST_EVENT + 1]
-  return { x, y, op = "binary", operator = operator, to = at.a, event = event }
+  local statement = { x, y, op = "binary", operator = operator, to = at.a }
+  local b, turned = word >> 16 & 0xff, word & 0x8000 ~= 0
+  local event = OPERATORS[(word >> 24) - FIRST_EVENT + 1]
+  if turned or event ~= operator then
+    local isImmediate = NAMES[(word & 0x7f) + 1] == "MMBINI"
+    local written = isImmediate and literal(b - BYTE_BIAS) or at:constant(b)
+    statement.event = turned and { written, at.b, operator = event }
+      or { at.b, written, operator = event }
+  end
+  return statement
 end
 
 for place, operator in ipairs(OPERATORS) do
@@ -214,8 +223,8 @@ end
 ---@return kessrel.Statement[]
 function opcodes.translate(words, constants, children)
   local code, previous = {}, NOTHING
-  local at = setmetatable({ words = words, constants = constants, children = children },
-    Instruction)
+  local at = setmetatable({ words = words, constants = constants, children = children,
+    operands = {} }, Instruction)
   for pc, word in ipairs(words) do
     local as = AS[NAMES[(word & 0x7f) + 1] or opcodes.damaged("an opcode is unknown")]
     at.pc, at.word, at.a, at.k = pc, word, word >> 7 & 0xff, word & 0x8000 ~= 0
