@@ -40,3 +40,11 @@ test: $(BUILD)/host $(BUILD)/host-static $(BUILD)/spec/support/glhost.so
 bench: $(BUILD)/bench/gl/bare.so
 lint-c: tidy/examples/host.c
 endif
+
+$(BUILD)/bench/model/assimp.so: bench/model/assimp.c | all
+	$(call making,CC)
+	$(HOST_CC) -shared -fPIC $< -lassimp -o $@
+
+ifneq ($(ASSIMP),0)
+bench: $(BUILD)/bench/model/assimp.so
+endif
