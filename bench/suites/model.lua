@@ -1,9 +1,10 @@
--- Animated models: the CPU's share of a frame, a field of them against plain boxes, and loading one.
+-- Animated models: the CPU's share of a frame, a field of them against plain boxes, and a load.
 -- MODEL names a file to use. Without it the model is the example's hero, with round limbs.
 
 local Battle = require("game.sim.battle")
 local K = require("game.shared")
 local bare = require("bench.gl.bare")
+local camera = require("game.sim.crowd.camera")
 local crowd = require("game.sim.crowd")
 local gpu = require("game.sim.gpu")
 local measure = require("bench.measure")
@@ -28,9 +29,8 @@ local U = battle.units
 U.upload()
 
 local canvas <close> = gpu.canvas(WIDTH, HEIGHT)
-local eye = require("game.sim.camera").new(canvas)
-eye:fit(battle.scenario.width, battle.scenario.depth)
-bare.setUpBoxes(U.ensure().id, table.unpack(eye:matrix()))
+local eye = { eye = { 0, 215, -276 }, target = { 0, 1, -22 }, fov = math.rad(36) }
+bare.setUpBoxes(U.ensure().id, table.unpack(camera.matrix(eye, WIDTH / HEIGHT)))
 
 --- Gives the model to some castes, with a clip in every state.
 local function dress(army, loaded, castes)
@@ -60,7 +60,8 @@ local rounds = measure.inTurn({
   models = rendering(function() army:draw(eye) end),
 })
 assert(army:counts() == U.capacity, "every slot must be drawn")
-print(("  on %s, with %s triangles"):format(gpu.info().renderer, table.concat(figure.triangles, ", ")))
+print(("  on %s, with %d, %d and %d triangles")
+  :format(gpu.info().renderer, table.unpack(figure.triangles)))
 measure.report(("%d plain boxes"):format(U.capacity), rounds.time("boxes") / 1e6, "ms")
 measure.report("as many animated models, with shadows, against the boxes",
   rounds.ratio("models", "boxes"), "times", { most = 3 })

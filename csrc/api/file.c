@@ -160,6 +160,12 @@ static int file_identify(lua_State *L) {
   return 1;
 }
 
+// isSpecial(path) tells whether something is there that is not a regular file.
+static int file_is_special(lua_State *L) {
+  lua_pushboolean(L, is_special(arg_path(L)));
+  return 1;
+}
+
 static int file_stderr_is_terminal(lua_State *L) {
   lua_pushboolean(L, isatty(STDERR_FILENO));
   return 1;
@@ -170,6 +176,7 @@ void ks_open_file(lua_State *L) {
                                        {"canReplace", file_can_replace},
                                        {"canOpen", file_can_open},
                                        {"identify", file_identify},
+                                       {"isSpecial", file_is_special},
                                        {"stderrIsTerminal", file_stderr_is_terminal},
                                        {NULL, NULL}};
   luaL_newlib(L, functions);

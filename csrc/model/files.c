@@ -4,6 +4,7 @@
 #include <assimp/postprocess.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "model/model.h"
@@ -96,7 +97,9 @@ const struct aiScene *ks_model_open(const ks_job *job, const char *path) {
   const struct aiScene *scene = aiImportFileEx(
       path, aiProcess_Triangulate | aiProcess_GlobalScale | aiProcess_TransformUVCoords, &io);
   if (*self.missing) ks_job_refuse(job, "needs the file %s, which is missing", self.missing);
-  if (!scene || !scene->mRootNode)
-    ks_job_refuse(job, "is cut short or damaged: %s", aiGetErrorString());
-  return scene;
+  if (scene && scene->mRootNode) return scene;
+  // Assimp takes a file that it cannot make out for an OBJ, and that reader's complaint misleads.
+  const char *why = aiGetErrorString(), *dot = strrchr(path, '.');
+  bool mistaken = strncmp(why, "OBJ", 3) == 0 && dot && strcasecmp(dot, ".obj") != 0;
+  ks_job_refuse(job, "is cut short or damaged%s%s", mistaken ? "" : ": ", mistaken ? "" : why);
 }

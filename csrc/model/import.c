@@ -1,7 +1,6 @@
 // One mesh from all of a scene's, and the body of the saved form.
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "model/model.h"
 
@@ -119,8 +118,7 @@ static void finish_triangles(const importer *self) {
     for (int k = 0; k < 3; k++)
       if (!(v[k].normal[0] | v[k].normal[1] | v[k].normal[2]))
         ks_vertex_face(&v[k], ks_triangle_area(v[0].position, v[1].position, v[2].position));
-    ks_matrix pose = {.d4 = 1};
-    memcpy(&pose, &self->rig->poses[v->bones[0]], sizeof(ks_pose));
+    ks_matrix pose = ks_pose_matrix(&self->rig->poses[v->bones[0]]);
     if (aiMatrix4Determinant(&pose) < 0) swap_winding(v);
   }
 }
@@ -139,7 +137,8 @@ static void add_meshes(importer *self, const struct aiScene *scene) {
   for (int node = 0; node < rig->node_count; node++)
     for (unsigned k = 0; k < rig->nodes[node].source->mNumMeshes; k++)
       add_mesh(self, node, scene->mMeshes[rig->nodes[node].source->mMeshes[k]]);
-  if (self->corners.vertex_count == 0) ks_job_refuse(self->job, "has no triangles");
+  if (self->corners.vertex_count == 0)
+    ks_job_refuse(self->job, "has no triangles: it holds no mesh, or is cut short or damaged");
 }
 
 static void include(const ks_job *job, box *bounds, ks_vector p) {

@@ -1,5 +1,4 @@
-// The three levels of detail, through meshoptimizer. Each keeps some of the file's own vertices, so
-// all three follow the same bones.
+// The three levels of detail, through meshoptimizer. All three follow the same bones.
 #include <math.h>
 #include <meshoptimizer.h>
 #include <string.h>
@@ -9,16 +8,11 @@
 // The triangles that each level aims for, before back faces are added.
 #define NEAR_TRIANGLES 65536
 #define MIDDLE_TRIANGLES 300
-#define FAR_TRIANGLES 24
+#define FAR_TRIANGLES 32
+#define FEW_PIECES 5 // that so few triangles can keep
 
 // The middle level is at most 48 pixels across, so this is about a pixel.
 #define MIDDLE_ERROR 0.025F
-
-// A mesh, with where each vertex is at rest. Only there do all of its parts fit together.
-typedef struct posed {
-  ks_mesh mesh;
-  ks_vector *places;
-} posed;
 
 ks_vector ks_triangle_area(ks_vector a, ks_vector b, ks_vector c) {
   ks_vector area;
@@ -46,15 +40,15 @@ static void *copy(const ks_rig *rig, const void *from, size_t count, size_t size
 
 // Makes one vertex of those whose keys are the same, and drops any that no triangle has. `remap`
 // takes each old vertex's new index. A mesh with no indices has a vertex for each corner.
-static posed weld(const ks_rig *rig, const ks_mesh *from, const void *keys, size_t key_size,
-                  uint32_t **remap) {
+static ks_posed weld(const ks_rig *rig, const ks_mesh *from, const void *keys, size_t key_size,
+                     uint32_t **remap) {
   size_t corners = from->indices ? from->index_count : from->vertex_count;
   uint32_t *to = ks_job_take(rig->job, from->vertex_count, sizeof *to);
   size_t count =
       meshopt_generateVertexRemap(to, from->indices, corners, keys, from->vertex_count, key_size);
-  posed made = {{ks_job_take(rig->job, count, sizeof(ks_vertex)),
-                 ks_job_take(rig->job, corners, sizeof(uint32_t)), count, corners},
-                ks_job_take(rig->job, count, sizeof(ks_vector))};
+  ks_posed made = {{ks_job_take(rig->job, count, sizeof(ks_vertex)),
+                    ks_job_take(rig->job, corners, sizeof(uint32_t)), count, corners},
+                   ks_job_take(rig->job, count, sizeof(ks_vector))};
   meshopt_remapVertexBuffer(made.mesh.vertices, from->vertices, from->vertex_count,
                             sizeof(ks_vertex), to);
   meshopt_remapIndexBuffer(made.mesh.indices, from->indices, corners, to);
@@ -63,18 +57,18 @@ static posed weld(const ks_rig *rig, const ks_mesh *from, const void *keys, size
   return made;
 }
 
-static posed compact(const ks_rig *rig, const ks_mesh *from) {
+static ks_posed compact(const ks_rig *rig, const ks_mesh *from) {
   return weld(rig, from, from->vertices, sizeof(ks_vertex), NULL);
 }
 
 // One vertex for each place, whatever its colours and normals.
-static posed seamless(const ks_rig *rig, const posed *from, uint32_t **remap) {
+static ks_posed seamless(const ks_rig *rig, const ks_posed *from, uint32_t **remap) {
   return weld(rig, &from->mesh, from->places, sizeof(ks_vector), remap);
 }
 
 // `sloppy` merges all the vertices in each cell of a grid, and so can join separate parts.
-static posed simplify(const ks_rig *rig, const posed *from, size_t triangles, float error,
-                      bool sloppy) {
+static ks_posed simplify(const ks_rig *rig, const ks_posed *from, size_t triangles, float error,
+                         bool sloppy) {
   const ks_mesh *mesh = &from->mesh;
   if (mesh->index_count <= 3 * triangles) return *from;
   ks_mesh fewer = *mesh;
@@ -90,13 +84,13 @@ static posed simplify(const ks_rig *rig, const posed *from, size_t triangles, fl
 }
 
 // Keeps the texture, and the edges between colours, but not the edges between flat faces.
-static posed smooth_level(const ks_rig *rig, const posed *near) {
+static ks_posed smooth_level(const ks_rig *rig, const ks_posed *near) {
   ks_mesh blank = near->mesh;
   blank.vertices = copy(rig, blank.vertices, blank.vertex_count, sizeof(ks_vertex));
   for (size_t k = 0; k < blank.vertex_count; k++)
     ks_vertex_face(&blank.vertices[k], (ks_vector){0});
   uint32_t *remap;
-  posed joined = weld(rig, &blank, blank.vertices, sizeof(ks_vertex), &remap);
+  ks_posed joined = weld(rig, &blank, blank.vertices, sizeof(ks_vertex), &remap);
   ks_vector *sums = ks_job_take(rig->job, joined.mesh.vertex_count, sizeof *sums);
   for (size_t k = 0; k < blank.vertex_count; k++) {
     ks_vector normal = normal_of(&near->mesh.vertices[k]);
@@ -125,7 +119,7 @@ static void add_shade(const ks_picture *picture, const ks_vertex *const v[3], do
   sum[3] += weight;
 }
 
-static size_t nearest(const posed *among, ks_vector to) {
+static size_t nearest(const ks_posed *among, ks_vector to) {
   size_t best = 0;
   float least = INFINITY;
   for (size_t k = 0; k < among->mesh.vertex_count; k++) {
@@ -137,7 +131,8 @@ static size_t nearest(const posed *among, ks_vector to) {
 }
 
 // Gives each vertex of a coarse level the mean colour, texture and all, of the surface nearest it.
-static void repaint(const ks_rig *rig, const ks_picture *picture, const posed *near, posed *level) {
+static void repaint(const ks_rig *rig, const ks_picture *picture, const ks_posed *near,
+                    ks_posed *level) {
   double(*sums)[4] = ks_job_take(rig->job, level->mesh.vertex_count, sizeof *sums);
   for (size_t at = 0; at < near->mesh.index_count; at++) {
     uint32_t corners[3];
@@ -153,6 +148,8 @@ static void repaint(const ks_rig *rig, const ks_picture *picture, const posed *n
   }
   for (size_t at = 0; at < level->mesh.vertex_count; at++) {
     ks_vertex *vertex = &level->mesh.vertices[at];
+    if (!(sums[at][3] > 0))
+      memcpy(vertex->color, near->mesh.vertices[nearest(near, level->places[at])].color, 3);
     for (int k = 0; k < 3 && sums[at][3] > 0; k++)
       vertex->color[k] = (uint8_t)lround(sums[at][k] / sums[at][3]);
     vertex->color[3] = KS_PLAIN;
@@ -161,7 +158,7 @@ static void repaint(const ks_rig *rig, const ks_picture *picture, const posed *n
 }
 
 // Gives each vertex the mean normal of its triangles, turned back into the space of its bone.
-static void reface(const ks_rig *rig, posed *level) {
+static void reface(const ks_rig *rig, ks_posed *level) {
   ks_vector *sums = ks_job_take(rig->job, level->mesh.vertex_count, sizeof *sums),
             *p = level->places;
   for (size_t at = 0; at < level->mesh.index_count; at += 3) {
@@ -179,10 +176,26 @@ static void reface(const ks_rig *rig, posed *level) {
   }
 }
 
+static uint32_t root_of(uint32_t *parents, uint32_t at) {
+  while (parents[at] != at) at = parents[at] = parents[parents[at]];
+  return at;
+}
+
+// Gives the vertices of each connected piece one root.
+static uint32_t *join_pieces(const ks_rig *rig, const ks_mesh *mesh) {
+  uint32_t *parents = ks_job_take(rig->job, mesh->vertex_count, sizeof *parents);
+  for (uint32_t k = 0; k < mesh->vertex_count; k++) parents[k] = k;
+  for (size_t at = 0; at < mesh->index_count; at++) {
+    uint32_t root = root_of(parents, mesh->indices[at - at % 3]);
+    parents[root_of(parents, mesh->indices[at])] = root;
+  }
+  return parents;
+}
+
 // A level that has its colours in its vertices, so that nothing keeps it from being small.
-static posed coarse_level(const ks_rig *rig, const ks_picture *picture, const posed *near,
-                          size_t triangles) {
-  posed whole = seamless(rig, near, NULL), level = simplify(rig, &whole, triangles, 1, false);
+static ks_posed coarse_level(const ks_rig *rig, const ks_picture *picture, const ks_posed *near,
+                             size_t triangles) {
+  ks_posed whole = seamless(rig, near, NULL), level = simplify(rig, &whole, triangles, 1, false);
   if (level.mesh.index_count > 4 * triangles) level = simplify(rig, &whole, triangles, 1, true);
   if (level.mesh.index_count > 4 * triangles) { // scattered specks, of which a few must do
     level.mesh.index_count = 3 * triangles;
@@ -193,9 +206,18 @@ static posed coarse_level(const ks_rig *rig, const ks_picture *picture, const po
   return level;
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t at) {
-  while (parents[at] != at) at = parents[at] = parents[parents[at]];
-  return at;
+static ks_posed far_level(const ks_rig *rig, const ks_picture *picture, const ks_posed *near) {
+  ks_posed whole = seamless(rig, near, NULL);
+  const uint32_t *parents = join_pieces(rig, &whole.mesh);
+  int pieces = 0;
+  for (uint32_t k = 0; k < whole.mesh.vertex_count; k++) pieces += parents[k] == k;
+  bool many = pieces > FEW_PIECES && whole.mesh.index_count > (size_t)3 * FAR_TRIANGLES;
+  ks_mesh dummy = many ? ks_model_dummy(rig, near) : (ks_mesh){0};
+  if (dummy.index_count == 0) return coarse_level(rig, picture, near, FAR_TRIANGLES);
+  ks_posed level = compact(rig, &dummy);
+  repaint(rig, picture, near, &level);
+  reface(rig, &level);
+  return level;
 }
 
 typedef struct piece {
@@ -206,14 +228,11 @@ typedef struct piece {
 
 // By triangle: whether it is part of a connected piece whose back can be seen. That is any with a
 // hole, or with `sheets_only` one that mostly faces one way, such as a cape.
-static bool *find_open(const ks_rig *rig, const posed *level, bool sheets_only) {
-  posed whole = seamless(rig, level, NULL);
+static bool *find_open(const ks_rig *rig, const ks_posed *level, bool sheets_only) {
+  ks_posed whole = seamless(rig, level, NULL);
   const uint32_t *indices = whole.mesh.indices;
   size_t count = whole.mesh.index_count;
-  uint32_t *parents = ks_job_take(rig->job, whole.mesh.vertex_count, sizeof *parents);
-  for (uint32_t k = 0; k < whole.mesh.vertex_count; k++) parents[k] = k;
-  for (size_t at = 0; at < count; at++)
-    parents[root_of(parents, indices[at])] = root_of(parents, indices[at - at % 3]);
+  uint32_t *parents = join_pieces(rig, &whole.mesh);
   piece *pieces = ks_job_take(rig->job, whole.mesh.vertex_count, sizeof *pieces);
   for (const uint32_t *v = indices; v < indices + count; v += 3) {
     piece *of = &pieces[root_of(parents, *v)];
@@ -234,7 +253,7 @@ static bool *find_open(const ks_rig *rig, const posed *level, bool sheets_only) 
 }
 
 // Adds the back faces that can be seen, and orders the mesh for the GPU's cache.
-static ks_mesh finish(const ks_rig *rig, const posed *level, bool sheets_only) {
+static ks_mesh finish(const ks_rig *rig, const ks_posed *level, bool sheets_only) {
   const bool *open = find_open(rig, level, sheets_only);
   const ks_mesh *front = &level->mesh;
   ks_mesh both = {ks_job_take(rig->job, 2 * front->vertex_count, sizeof(ks_vertex)),
@@ -260,14 +279,14 @@ static ks_mesh finish(const ks_rig *rig, const posed *level, bool sheets_only) {
 
 void ks_model_levels(const ks_rig *rig, const ks_picture *picture, const ks_mesh *corners,
                      ks_mesh levels[KS_MODEL_LEVELS]) {
-  posed near = compact(rig, corners);
+  ks_posed near = compact(rig, corners);
   near = simplify(rig, &near, NEAR_TRIANGLES, 0.01F, false);
   near = simplify(rig, &near, NEAR_TRIANGLES, 1, true);
   size_t ample = (size_t)3 * MIDDLE_TRIANGLES;
-  posed middle = near.mesh.index_count <= ample ? near : smooth_level(rig, &near);
+  ks_posed middle = near.mesh.index_count <= ample ? near : smooth_level(rig, &near);
   if (middle.mesh.index_count > 3 * ample)
     middle = coarse_level(rig, picture, &near, MIDDLE_TRIANGLES);
-  posed far = coarse_level(rig, picture, &near, FAR_TRIANGLES);
+  ks_posed far = far_level(rig, picture, &near);
   levels[0] = finish(rig, &near, false);
   levels[1] = finish(rig, &middle, true);
   levels[2] = finish(rig, &far, true);

@@ -5,7 +5,7 @@
 //   rig.c      finds the nodes that move, and bakes the clips
 //   import.c   makes one mesh of all the scene's, and puts the body together
 //   paint.c    finds the colours and textures, and makes one texture of several
-//   levels.c   makes the levels of detail
+//   levels.c   makes the levels of detail, with dummy.c for the far level of some
 #ifndef KS_MODEL_MODEL_H
 #define KS_MODEL_MODEL_H
 
@@ -45,6 +45,12 @@ typedef struct ks_mesh {
   uint32_t *indices;
   size_t vertex_count, index_count;
 } ks_mesh;
+
+// A mesh, with where each vertex is at rest. Only there do all of its parts fit together.
+typedef struct ks_posed {
+  ks_mesh mesh;
+  ks_vector *places;
+} ks_posed;
 
 // The whole import, for ks_guard_run.
 void ks_model_import(const ks_job *job, const char *path);
@@ -95,6 +101,7 @@ uint8_t ks_rig_rigid(ks_rig *rig, int node); // the bone of vertices in the node
 uint8_t ks_rig_joint(ks_rig *rig, const struct aiBone *bone);
 void ks_rig_bake(ks_rig *rig); // once all the bones are known
 ks_vector ks_pose_apply(const ks_pose *pose, ks_vector point);
+ks_matrix ks_pose_matrix(const ks_pose *pose);
 ks_vector ks_rig_rest(const ks_rig *rig, const ks_vertex *vertex);
 
 // paint.c
@@ -128,5 +135,8 @@ void ks_model_levels(const ks_rig *rig, const ks_picture *picture, const ks_mesh
                      ks_mesh levels[KS_MODEL_LEVELS]);
 void ks_vertex_face(ks_vertex *vertex, ks_vector normal);
 ks_vector ks_triangle_area(ks_vector a, ks_vector b, ks_vector c); // twice it, along the normal
+
+// dummy.c. The mesh has no colours or normals yet, and is empty if there are too few bones.
+ks_mesh ks_model_dummy(const ks_rig *rig, const ks_posed *from);
 
 #endif

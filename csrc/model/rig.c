@@ -241,6 +241,12 @@ ks_vector ks_pose_apply(const ks_pose *pose, ks_vector point) {
   return (ks_vector){moved[0], moved[1], moved[2]};
 }
 
+ks_matrix ks_pose_matrix(const ks_pose *pose) {
+  ks_matrix whole = IDENTITY;
+  memcpy(&whole, pose, sizeof *pose);
+  return whole;
+}
+
 ks_vector ks_rig_rest(const ks_rig *rig, const ks_vertex *vertex) {
   ks_vector sum = {0};
   for (int k = 0; k < 4 && vertex->weights[k]; k++) {

@@ -54,8 +54,8 @@ end
 ---@param path string
 ---@return kessrel.Shape
 local function read(path)
-  -- Opening a pipe would wait for its writer.
-  if not core.file.identify(path) then error("is not a file that can be read", 0) end
+  -- A folder would open, and a pipe would wait for its writer.
+  if core.file.isSpecial(path) then error("is not a regular file", 0) end
   local file <close>, reason = io.open(path, "rb")
   if not file then error("cannot be read" .. tostring(reason):sub(#path + 1), 0) end
   local start, size = file:read(#form.MAGIC), file:seek("end")
@@ -72,7 +72,7 @@ local function read(path)
     error("is in UTF-16: save it as UTF-8", 0)
   end
   local body, why = importer()(path)
-  return form.readBody(body or error(why, 0), 1)
+  return form.readBody(body or error(tostring(why):gsub("%c", " "), 0), 1)
 end
 
 ---@param path string
