@@ -140,7 +140,7 @@ static void add_spindle(ks_mesh *mesh, const group *g, uint32_t sides) {
     }
     aiTransformVecByMatrix4(&vertex.position, &g->to_bone);
     mesh->vertices[mesh->vertex_count++] = vertex;
-    uint32_t a = first + at, b = first + (at + 1) % sides, tip = first + sides;
+    uint32_t a = first + at, b = at + 1 < sides ? a + 1 : first, tip = first + sides;
     if (at >= sides) continue;
     memcpy(&mesh->indices[mesh->index_count], (uint32_t[]){a, b, tip, b, a, tip + 1}, sizeof a * 6);
     mesh->index_count += 6;

@@ -173,7 +173,7 @@ void ks_material_paint(const ks_material *material, const struct aiMesh *mesh, u
     vertex->color[k] = (uint8_t)lroundf(share * 255);
   }
   vertex->color[3] = material->use;
-  vertex->two_sided = material->two_sided;
+  vertex->two_sided = (int8_t)material->two_sided;
   if (material->texture < 0) return;
   ks_vector uv = mesh->mTextureCoords[material->uv_channel][index];
   vertex->uv[0] = clamp(uv.x, -FARTHEST_UV, FARTHEST_UV);

@@ -68,7 +68,7 @@ static int find_node(const ks_rig *rig, const struct aiString *name, const ks_ve
   for (int k = 0; k < rig->node_count; k++) {
     const ks_node *node = &rig->nodes[k];
     if (strcmp(node->source->mName.data, name->data) != 0) continue;
-    double away = !place ? node->source->mNumMeshes
+    double away = !place ? (float)node->source->mNumMeshes
                          : fabsf(place->x - node->local.a4) + fabsf(place->y - node->local.b4) +
                                fabsf(place->z - node->local.c4);
     double cost = 4 * is_skinned(rig, node->source) + 2 * (taken && taken[k]) + atan(away);
