@@ -57,6 +57,10 @@ describe("the reference", function()
     ["game.sim.clock"] = { "maths", function() end },
     ["game.sim.data"] = { "data", function() end },
     ["game.sim.grid"] = { "grid", function(grid) return grid.new(1) end },
+    ["game.sim.nav"] = { "nav", function(nav)
+      local map = nav.map({ width = 1, depth = 1 })
+      return map, getmetatable(map).__index, getmetatable(map:flow()).__index
+    end },
     ["game.sim.store"] = { "store", function(Store) return Store.new(0, 1, {}) end },
     ["game.sim.world"] = { "world", function(World)
       local w = World.new()

@@ -16,6 +16,7 @@
   X(world)                                                                                         \
   X(state)                                                                                         \
   X(grid)                                                                                          \
+  X(nav)                                                                                           \
   X(kernel)                                                                                        \
   X(native)                                                                                        \
   X(math)                                                                                          \

@@ -15,6 +15,7 @@ local OPERATORS = {
   __tostring = tostring,
   __close = function(object) local _ <close> = object end,
   __gc = false,
+  __state = false, -- a State calls it
 }
 surface.OPERATORS = OPERATORS
 
