@@ -22,8 +22,9 @@
   X(METATABLE) /* the parent's, whatever its __metatable says */                                   \
   X(LENGTH)    /* #parent, or a buffer's size; a table may have a __len only if `key` is 1 */      \
   X(KEYS)      /* how many of the parent's keys are numbers; likewise for an __index */            \
-  X(EACH)      /* for a COLUMN: each element of the parent, a plain array with no holes */         \
-  X(PARENT)    /* the parent again */
+  X(EQUALS)    /* whether the parent is constants[key] */                                          \
+  X(EACH)   /* for a COLUMN: each element of the parent, an array with no holes; `key` as KEYS */  \
+  X(PARENT) /* the parent again */
 
 // What the value must be for the program to hold, and what becomes of it. Those that fill a cell
 // stand from INTEGER to NUMBER.

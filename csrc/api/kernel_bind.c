@@ -165,6 +165,13 @@ static inline bool push_value(lua_State *L, const ks_step *step, frame *at, int 
     return true;
   case KS_FROM_LENGTH: return push_length(L, parent, step->key);
   case KS_FROM_KEYS: lua_pushinteger(L, count_keys(L, parent, step->key)); return true;
+  case KS_FROM_EQUALS: {
+    lua_rawgeti(L, at->constants, step->key);
+    bool equal = lua_rawequal(L, -1, parent);
+    lua_pop(L, 1);
+    lua_pushboolean(L, equal);
+    return true;
+  }
   case KS_FROM_EACH:
   case KS_FROM_PARENT: lua_pushvalue(L, parent); return true;
   default: return push_field(L, step, parent, at->constants);
@@ -259,7 +266,8 @@ static bool take_column(lua_State *L, const ks_step *step, frame *at, int array,
   }
   if (!lua_istable(L, array)) return false;
   lua_Integer count = (lua_Integer)lua_rawlen(L, array);
-  if (count > KS_MAX_ELEMENTS || (depth == 0 && count_keys(L, array, false) != count)) return false;
+  if (count > KS_MAX_ELEMENTS || (depth == 0 && count_keys(L, array, step->key) != count))
+    return false;
   if (lua_rawgeti(L, at->constants, ~(step - at->steps)) != LUA_TTABLE) return false;
   ks_buffer *room = push_room(L, at, count);
   if (!room) return false;

@@ -74,6 +74,20 @@ describe("after its second change, no compile is due to", function()
 end)
 
 describe("an array whose length changes", function()
+  it("needs no more programs if it has a class, or if its rows' classes are compared", function()
+    local List, Fire, Ice = { __index = { [0] = { n = 9 } } }, {}, {}
+    local list = setmetatable({}, List)
+    assert.is_true(3 >= lastCompile(function(i)
+      local total = (list[i % 5] or { n = -1 }).n
+      for _, row in ipairs(list) do
+        if getmetatable(row) == Fire then total = total + row.n * i end
+      end
+      return total
+    end, function(tick)
+      list[tick + 1] = setmetatable({ n = tick }, tick % 2 == 0 and Fire or Ice)
+    end))
+  end)
+
   it("may be of any size, and its runs make no garbage", function()
     local out, list = view.new("f64", 1), {}
     local k = kernel.new(function(i)

@@ -48,6 +48,64 @@ describe("a table that a kernel makes", function()
     end)
   end)
 
+  it("may be put in another, and swapped, from trip to trip of nested loops", function()
+    agrees(70, function(i)
+      local a, b, slots, k = { v = 1 }, { v = 2 }, { { v = 4 }, { v = 5 } }, 0
+      for _ = 1, i % 4 do
+        repeat
+          k = k + 1
+          slots[i % 2 + 1].v, slots[k % 2 + 1], a = b.v * 3 + k, a, b
+        until (k + i) % 3 == 0
+      end
+      return slots[1].v * 100 + slots[2].v + a.v / 64
+    end)
+  end)
+
+  it("takes any of its own keys for writing, and faults at another", function()
+    agrees(70, function(i)
+      local list = { i * 7 % 5, 2, i / 9, 1 }
+      for a = 2, #list do
+        local n, b = list[a], a - 1
+        while b > 0 and list[b] > n do list[b + 1], b = list[b], b - 1 end
+        list[b + 1] = n
+      end
+      return list[2] * 100 + list[4]
+    end)
+    local k = kernel.new(function(i) ({ 0, 0 })[i + 1] = 1 end)
+    assert.matches("at index 2", raises("make the table with all its keys", k.run, k, 0, 9))
+  end)
+
+  it("may be filled by a loop whose bound is a setting that changes", function()
+    local out, settings = view.new("f64", 1), {}
+    local k = kernel.new(function(i)
+      local rays = {}
+      for ray = 1, settings.rays do rays[ray] = ray * 2 end
+      out[i] = rays[#rays]
+    end)
+    for rays = 2, 5 do
+      settings.rays = rays
+      k:run(0, 1)
+      assert.equal(rays * 2, out[0])
+    end
+    assert.equal("settings.rays changed", k.reason)
+  end)
+
+  it("costs no more than a local when a branch in a loop adds to its field", function()
+    local v = view.new("f64", 9)
+    local function size(fn) return kernel.new(fn):explain():match("(%d+) instructions") end
+    assert.equal(size(function(i)
+      local sum = 0.0
+      for k = 0, i do sum = k % 3 == 0 and sum + k or sum end
+      v[i] = sum
+    end), size(function(i)
+      local sum = { x = 0.0 }
+      for k = 0, i do
+        if k % 3 == 0 then sum.x = sum.x + k end
+      end
+      v[i] = sum.x
+    end))
+  end)
+
   it("grows and shrinks with table.insert and table.remove", function()
     agrees(70, function(i)
       local found = {}

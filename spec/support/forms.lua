@@ -117,6 +117,9 @@ local STORES = {
   "do local t = {} if $B then t[#t + 1] = $N end if $B then table.insert(t, 1, $N) end "
     .. "table.insert(t, 2.5) ra[i] = table.remove(t, 1) + #t "
     .. "for _, n in ipairs(t) do rc[i] = n end end",
+  "do local t, m = { $V, $V }, $V for n = 1, $I % 4 do t[n % 2 + 1].x = $N "
+    .. "t[$I % 2 + 1], m = m, $V end ra[i], rc[i] = t[1].x, t[2].x + m.z end",
+  "do local t, n = $A, rb[i] if n >= 1 and n <= 3 then t[n] = $N end end",
   "do local t = setmetatable({ 1 }, Doubling) t[$I % 2 + 1] = $N; rc[i] = t[1] + t[2] end",
 }
 

@@ -11,7 +11,7 @@
 ---@field exp fun(x: number): number
 ---@field log fun(x: number, base?: number): number
 ---@field pow fun(x: number, y: number): number
----@field random fun(seed: number, a?: number, b?: number, c?: number): number a hash, from 0 up to 1
+---@field random fun(seed: number, a?: number, b?: number, c?: number): number a hash in [0, 1)
 local simMath = require("game.sim.core").math
 
 return simMath

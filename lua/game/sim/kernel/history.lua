@@ -29,7 +29,8 @@ local BOOLEANS = 1 << KINDS.YES | 1 << KINDS.NO
 ---@field under? table<any, kessrel.Place>
 ---@field kind? integer what was there at the last compile
 ---@field detail? any its width, length, text or address
----@field pinned? number|false the number that was compiled in; false once that has changed
+---@field pinned? number|boolean what was last compiled in
+---@field unsteady? boolean that has changed
 
 ---@class kessrel.History
 ---@field roots table<any, kessrel.Place>
@@ -125,7 +126,9 @@ function History:see(place, name, now, shape)
     or kind == KINDS.REF and (shape or type(now) == "string" and now or ("%p"):format(now))
   local was, reason, grew = place.detail, nil, false
   place.kind, place.detail = kind, detail
-  if place.pinned and place.pinned ~= now then place.pinned, reason = false, name .. " changed" end
+  if place.pinned ~= nil and place.pinned ~= now then
+    place.pinned, place.unsteady, reason = nil, true, name .. " changed"
+  end
   if before and (before ~= kind or kind == KINDS.INT and detail > was) then
     reason = before == kind and ("%s outgrew %d bits"):format(name, was)
       or ("%s changed from %s to %s"):format(name, WORDS[before], WORDS[kind])

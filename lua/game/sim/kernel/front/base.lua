@@ -58,7 +58,14 @@ builtins[string.format] = function(g, given)
   end)
 end
 
-builtins[error] = function(g, given) text.raise(g, any(g, given, 1), "error") end
+builtins[error] = function(g, given)
+  local level = any(g, given, 2)
+  for _ = 2, not g.frame.hidden and level.only == value.INT and level.int.value or 1 do
+    if not g.site.caller then break end
+    g.site = g.site.caller
+  end
+  text.raise(g, any(g, given, 1), "error")
+end
 
 builtins[assert] = function(g, given)
   return cases.split(g, operators.truth(g, present(g, given, 1)), function() return given end,
@@ -79,7 +86,7 @@ builtins[select] = function(g, given)
   local last = given.count - 1
   if (value.text(any(g, given, 1)) or ""):find("^#") then return constant(g, last) end
   local place = g:op("IMAX", g:op("IMIN", integer(g, given, 1), g:int(last + 1)), g:int(-last - 1))
-  return cases.byInteger(g, place, place, function(n)
+  return cases.byInteger(g, place, function(n)
     if n == 0 or n < -last then
       g:typeFault(g.ALL, "bad argument #1 to 'select' (index out of range)")
       return { count = 0 }
@@ -99,7 +106,7 @@ end
 builtins[table.unpack] = function(g, given)
   local list = any(g, given, 1)
   local function each(node, build)
-    return cases.byInteger(g, node, node, build, "unpack a range that could be of any length",
+    return cases.byInteger(g, node, build, "unpack a range that could be of any length",
       "read the entries one by one")
   end
   local first = integer(g, given, 2, function() return constant(g, 1) end)

@@ -80,6 +80,9 @@ function Bindings.new(history)
 end
 
 local FIELDS = { FIELD = true, ELEMENT = true, RAW = true }
+local UNKEYED = {
+  COUNT = true, METATABLE = true, LENGTH = true, KEYS = true, EACH = true, PARENT = true,
+}
 
 --- The step of that source and key under `parent`, if there is one.
 ---@param parent kessrel.Binding?
@@ -102,8 +105,7 @@ function Bindings:add(g, parent, source, key, now, name)
   end
   if #name > LONGEST_NAME then name = "..." .. name:sub(-LONGEST_NAME // 2) end
   local history, isField, siblings = self.history, FIELDS[source], (parent or self).children
-  local place = history:place(parent and parent.place, (isField or source == "GLOBAL"
-    or source == "UPVALUE" or source == "ARGUMENT" or source == "CONSTANT") and key or source,
+  local place = history:place(parent and parent.place, UNKEYED[source] and source or key,
     isField or source == "METATABLE")
   local binding = {
     step = #self.steps, source = source, parent = parent, key = key, now = now, name = name,
@@ -370,7 +372,7 @@ function Bindings:isSteady(binding)
   local array = binding.source == "LENGTH" and binding.parent
   if array and type(array.now) ~= "table" then return false end
   if array and self.history:isList(array.place) then return false end
-  return binding.source ~= "ARGUMENT" and binding.place.pinned ~= false
+  return binding.source ~= "ARGUMENT" and not binding.place.unsteady
     and not self.history.general and binding.kinds & binding.kinds - 1 == 0
 end
 
@@ -396,8 +398,7 @@ function Bindings:pin(g, node, must)
   end
   g:spend(#nodes // 8)
   for _, binding in ipairs(inputs) do
-    binding.pinned, g.outdated = true, true
-    if binding.place.pinned == nil then binding.place.pinned = binding.now end
+    binding.pinned, binding.place.pinned, g.outdated = true, binding.now, true
   end
 end
 

@@ -77,7 +77,8 @@ end
 function builtins.call(g, object, given, name)
   local fn, prints = object.now, isPrint(object)
   if not (known[fn] or prints) then
-    g:refuse("call the C function " .. (fn == math.random and "math.random" or name),
+    g:refuse("call the C function " .. (fn == math.random and "math.random"
+      or name:match("^field '(.*)'$") or name),
       ADVICE[fn] or ADVICE[name:match("[a-z]*$")] or OTHER_ADVICE)
   end
   local function call(exact)

@@ -213,7 +213,8 @@ end
 local function learn(g, slot, v, hints, key, depth)
   if v == slot.top and not slot.parts[1] then return false end
   if depth > MAX_NESTING then
-    g:refuse("build a chain of tables or strings in a loop", "keep numbers in locals or in a view")
+    g:refuse("carry round a loop a chain of tables or strings that grows, or that is a circle",
+      "keep numbers in locals or in a view")
   end
   local round, hint = value.narrow(g, v, g.path), hints[key] or newHint()
   local grew = learnValue(g, slot, round, hint) or not slot.hint

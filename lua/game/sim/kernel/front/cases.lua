@@ -139,22 +139,21 @@ function cases.byObject(g, v, build)
   return among(1, #v.refs)
 end
 
---- Calls build(n) for each value of an integer within `range`. If there are too many, it is refused
+--- Calls build(n) for each value that an integer can have. If there are too many, it is refused
 --- with the last two arguments, unless it is the same on every lane and can be compiled in.
 ---@param g kessrel.Context
 ---@param node kessrel.Node
----@param range {lo: integer, hi: integer}
 ---@param build fun(n: integer): any
 ---@param construct string
 ---@param advice string
 ---@return any
-function cases.byInteger(g, node, range, build, construct, advice)
-  if not math.ult(range.hi - range.lo, MAX_INTEGERS) then
+function cases.byInteger(g, node, build, construct, advice)
+  if not math.ult(node.hi - node.lo, MAX_INTEGERS) then
     g.bindings:pin(g, node, true)
     g:refuse(construct, advice)
   end
   local all = {}
-  for n = range.lo, range.hi do all[#all + 1] = n end
+  for n = node.lo, node.hi do all[#all + 1] = n end
   return cases.each(g, all, function(n) return cases.where(g, node, n) end, build)
 end
 

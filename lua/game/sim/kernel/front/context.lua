@@ -37,6 +37,7 @@ local MAX_WORK, MAX_LAVISH_WORK = 210000, 150000
 ---@field census kessrel.Made a box with the number of objects that a lane has made in loops
 ---@field journals kessrel.Journal[] of the open loops
 ---@field lengths table<string, table> how the tables that are measured in loops have grown
+---@field unsettled table the fields that only some lanes have written, as a list and a set
 ---@field joining table the twins of the join that is under way, and its depth
 local Context = setmetatable({}, Graph)
 Context.__index = Context

@@ -50,7 +50,7 @@ Made.__index = Made
 ---@field top integer and of the last that its body finds
 ---@field [integer] {object: kessrel.Made, key: any, was: kessrel.Write?} outer fields written
 ---@field written table<kessrel.Made, table<any, true>> the same, as a set
----@field tangled? boolean two families that its body found have become one
+---@field tangled kessrel.Made[] one of each family that two of those which its body found became
 
 --- The class with that name, which `fields` describes if it is new.
 ---@param g kessrel.Context
@@ -99,7 +99,7 @@ function heap.relate(g, a, b)
   if kept == joining then return end
   if kept[1].serial > joining[1].serial then kept, joining = joining, kept end
   for _, journal in ipairs(g.journals) do
-    if joining[1].serial <= journal.top then journal.tangled = true end
+    if joining[1].serial <= journal.top then table.insert(journal.tangled, a) end
   end
   g:spend(#joining // 8)
   for _, member in ipairs(joining) do kept[#kept + 1], member.family = member, kept end
@@ -138,6 +138,9 @@ function heap.assign(g, object, key, v)
   if g:implies(object.home, g.path) then return heap.put(g, object, key, { value = v }) end
   local older = object.fields[key] or { value = value.constant(g, nil) }
   heap.put(g, object, key, { mask = g.path, value = v, older = older })
+  local unsettled = g.unsettled[object] or {}
+  if not unsettled[key] then table.insert(g.unsettled, { object = object, key = key }) end
+  g.unsettled[object], unsettled[key] = unsettled, true
 end
 
 --- A field, on the lanes of the path.
@@ -164,6 +167,27 @@ function heap.read(g, object, key)
   return v
 end
 
+--- Where lanes have joined, merges what they wrote while they were apart, as is done for locals.
+---@param g kessrel.Context
+function heap.settle(g)
+  local path, all = g.path, g.unsettled
+  local function isWithin(write) return write and write.mask and g:implies(write.mask, path) end
+  g:spend(#all // 4)
+  for place = #all, 1, -1 do
+    local object, key = all[place].object, all[place].key
+    local write = g:reaches(object) and object.fields[key]
+    if isWithin(write) and (write.mask ~= path or isWithin(write.older)) then
+      local v = heap.read(g, object, key)
+      while isWithin(write) do write = write.older end
+      heap.put(g, object, key, write)
+      heap.assign(g, object, key, v)
+    elseif not (write and write.mask) and not g.journals[1] then
+      all[object][key] = nil
+      table.remove(all, place)
+    end
+  end
+end
+
 --- The lanes on which two objects of one class are the same one.
 ---@param g kessrel.Context
 ---@param a kessrel.Made
@@ -173,7 +197,9 @@ function heap.same(g, a, b)
   if a == b then return g.ALL end
   -- Only a twin can be what was there before it.
   if a.family ~= b.family or not (a.serial > b.serial and a or b).isTwin then return g.NONE end
-  return cases.equal(g, heap.read(g, a, IDENTITY).int, heap.read(g, b, IDENTITY).int)
+  local x, y = heap.read(g, a, IDENTITY).int, heap.read(g, b, IDENTITY).int
+  -- A loop's twin has none until some object has come round to it.
+  return x and y and cases.equal(g, x, y) or g.NONE
 end
 
 --- Writes a field on the lanes of the path, wherever the object is held.
@@ -215,7 +241,7 @@ end
 --- Starts a body with no objects.
 ---@param g kessrel.Context
 function heap.begin(g)
-  g.serial, g.made, g.journals = 0, {}, {}
+  g.serial, g.made, g.journals, g.unsettled = 0, {}, {}, {}
   g.census = create(g, heap.class(g, "box", { kind = "box" }), "census")
   heap.put(g, g.census, 1, { value = value.constant(g, 0) })
 end

@@ -62,7 +62,8 @@ end
 ---@param self kessrel.For
 ---@param entry kessrel.State
 ---@param at kessrel.Statement
-local function byCalls(self, entry, at)
+---@param endless boolean how often it goes on is not to be compiled in
+local function byCalls(self, entry, at, endless)
   local g, frame, where, pc = self.g, self.frame, self.g.site, self.g.pc
   local iterator, over = entry[at.first], entry[at.first + 1]
 
@@ -88,7 +89,7 @@ local function byCalls(self, entry, at)
   function self.enter() end
 
   local name, copies = frame.key .. ":" .. pc, g.unrolled
-  local most, trips = g.bindings.endless[name] and 0 or self:mostCopies(), 0
+  local most, trips = (endless or g.bindings.endless[name]) and 0 or self:mostCopies(), 0
   local now, sure = advance(entry, entry[at.first + 2], self.exits)
   while now and sure and trips < most do
     trips, g.job.lavish = trips + 1, true
@@ -121,9 +122,9 @@ function iterators.run(self, entry, at)
     and over.only == REF
   local isList = false
   for _, each in ipairs(isPlain and over.refs or {}) do
-    isPlain = isPlain and each.kind == "table" and not each.class
-      and not Bindings.inherits(each.now)
-    isList = isList or isPlain and lists.covers(g, each)
+    local isOuter = each.kind == "table" and not each.class
+    isPlain = isPlain and isOuter and not Bindings.inherits(each.now)
+    isList = isList or isOuter and lists.covers(g, each)
   end
   if fn and fn.loop then
     fn.loop(self, entry, at)
@@ -132,7 +133,7 @@ function iterators.run(self, entry, at)
   elseif isPlain and not over.refs[2] then
     overList(self, entry, at, over.refs[1])
   else
-    byCalls(self, entry, at)
+    byCalls(self, entry, at, isList)
   end
   return self.exits
 end

@@ -42,7 +42,7 @@ function lists.covers(g, object)
   if object.isArray == nil then
     local array, count = object.now, 0
     object.isArray = g.bindings.history:isList(object.binding.place)
-      and debug.getmetatable(array) == nil and #array <= vm.limits.ELEMENTS
+      and Bindings.metamethod(array, "__len") == nil and #array <= vm.limits.ELEMENTS
     for key, element in next, object.isArray and array or {} do
       if math.type(key) then
         count = count + 1
@@ -93,7 +93,7 @@ local function columnOf(g, parent, source, key, name, among, pick)
   }
   if column.depth == vm.limits.COLUMN_DEPTH then lists.refuse(g, "follow so many links") end
   leeway.known = leeway.known or setmetatable({ [0] = 0 }, { __mode = "k" })
-  for _, each in ipairs(among) do admit(g, column, leeway.known, pick(each)) end
+  for place = 1, #among do admit(g, column, leeway.known, pick(among[place])) end
 
   if history.general then
     column.kinds, column.width = History.generalise(column.kinds, column.now)
@@ -161,7 +161,8 @@ end
 ---@return kessrel.Value
 function lists.element(g, array, index)
   local name = array.binding.name .. "[...]"
-  return entry(g, columnOf(g, array.binding, "EACH", 0, name, array.now,
+  local raw = Bindings.inherits(array.now) and 1 or 0
+  return entry(g, columnOf(g, array.binding, "EACH", raw, name, array.now,
     function(each) return each end), index)
 end
 
@@ -218,6 +219,17 @@ end
 ---@return kessrel.Value
 function lists.metatable(g, row)
   return ofRow(g, row, "METATABLE", 0, "a metatable", debug.getmetatable)
+end
+
+--- The lanes on which a row is that table from outside.
+---@param g kessrel.Context
+---@param row kessrel.Made
+---@param other kessrel.Object
+---@return kessrel.Node
+function lists.is(g, row, other)
+  g.bindings:identify(g, other)
+  return ofRow(g, row, "EQUALS", other.now, "a comparison",
+    function(each) return rawequal(each, other.now) end)[value.YES] or g.NONE
 end
 
 ---@param g kessrel.Context

@@ -16,7 +16,7 @@ local INT, FLOAT, REF = value.INT, value.FLOAT, value.REF
 ---@class kessrel.Hints
 ---@field [integer] kessrel.Hint
 ---@field stores? boolean it changes memory
----@field tangled? boolean any two objects of a class may be the same one
+---@field kin string[][] the names of objects that may be the same one at the top of a trip
 ---@field names string[] of the objects from outside it whose fields it changes
 ---@field fields table<string, {keys: any[], hints: table<any, kessrel.Hint|false>}> by those names
 
@@ -167,17 +167,35 @@ local function learnFields(g, hints, journal, outer)
   return grew
 end
 
---- Makes one family of all the objects of each class.
+--- Notes, by their names, which of the objects that the body found have turned out to be related.
+---@param hints kessrel.Hints
+---@param journal kessrel.Journal
+local function learnKin(hints, journal)
+  for _, object in ipairs(journal.tangled) do
+    local names = {}
+    for _, member in ipairs(object.family) do
+      names[#names + 1] = member.serial <= journal.top and member.name or nil
+    end
+    table.insert(hints.kin, names)
+  end
+end
+
+--- Relates the objects that an earlier walk found to be.
 ---@param g kessrel.Context
-local function tangle(g)
-  local oldest, all = {}, {}
-  for _, objects in pairs(g.made) do table.move(objects, 1, #objects, #all + 1, all) end
-  table.sort(all, function(a, b) return a.serial < b.serial end)
-  g:spend(#all // 4)
-  for _, object in ipairs(all) do
-    if object ~= g.census and g:reaches(object) then
-      oldest[object.class] = oldest[object.class] or object
-      heap.relate(g, oldest[object.class], object)
+---@param hints kessrel.Hints
+local function relateKin(g, hints)
+  for _, names in ipairs(hints.kin) do
+    local first, seen = nil, {}
+    for _, name in ipairs(names) do
+      local objects = not seen[name] and g.made[name] or {}
+      seen[name] = true
+      g:spend(#objects // 4 + 1)
+      for _, object in ipairs(objects) do
+        if g:reaches(object) then
+          first = first or object
+          heap.relate(g, first, object)
+        end
+      end
     end
   end
 end
@@ -196,7 +214,7 @@ local function attempt(g, frame, pc, entry, hints, trip)
   local outer = outerSlots(g, hints)
 
   g:open(entry.mask)
-  local journal = { before = g.serial, top = 0, written = {} }
+  local journal = { before = g.serial, top = 0, written = {}, tangled = {} }
   local active = carry.phi(g, entry.mask, g.PER_LANE)
   g:asMask(active, g.logic.choose(entry.mask.truth, g.logic.fresh(), 0))
   local loop = { op = "LOOP", inside = g.scope, active = active, kept = {}, effect = true }
@@ -208,7 +226,7 @@ local function attempt(g, frame, pc, entry, hints, trip)
   for _, each in ipairs(outer) do
     heap.put(g, each.object, each.key, { value = carry.enter(g, each.slot) })
   end
-  if hints.tangled then tangle(g) end
+  relateKin(g, hints)
   journal.top = g.serial
 
   local round, leaving = trip(state.fork(frame, top, active))
@@ -222,8 +240,9 @@ local function attempt(g, frame, pc, entry, hints, trip)
         or grew
     end)
     grew = learnFields(g, hints, journal, outer) or grew
-    if journal.tangled and journal.top > journal.before and not hints.tangled then
-      hints.tangled, grew = true, true
+    if journal.tangled[1] and journal.top > journal.before then
+      learnKin(hints, journal)
+      grew = true
     end
   end
 
@@ -254,7 +273,7 @@ end
 function loops.run(g, frame, pc, entry, name, trip)
   local where, key = g.site, ("%s:%d%s"):format(frame.key, pc, name)
   if g.scope.depth > MAX_DEPTH then site.tooMany(where, MAX_DEPTH, "nested loops") end
-  g.hints[key] = g.hints[key] or { names = {}, fields = {} }
+  g.hints[key] = g.hints[key] or { names = {}, fields = {}, kin = {} }
   local loop, journal, exits
   repeat
     loop, journal, exits = attempt(g, frame, pc, entry, g.hints[key], trip)

@@ -89,7 +89,9 @@ local function getFrom(g, each, key, depth)
     return raw.rowField(g, each, key, false)
   end
   local own = raw.get(g, each, key)
-  if not own[NIL] or each.isArray and value.isNumber(key) then return own end
+  -- The columns of an array that inherits nothing hold only while that is so.
+  local isColumn = each.isArray and value.varies(key) and value.isNumber(key)
+  if not own[NIL] or isColumn and not Bindings.inherits(each.now) then return own end
   local handler = g:under(own[NIL], raw.metamethod, self, "__index")
   return raw.dispatch(g, handler, own[NIL], through,
     function() return value.narrow(g, own, g.path) end)

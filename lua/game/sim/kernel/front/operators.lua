@@ -141,8 +141,12 @@ local function sameObject(g, a, b)
       for _, theirs in ipairs(ours.class and sides[2].refs or {}) do
         if ours.kind == "string" and theirs.kind == "string" then
           g:refuse("compare a string that it builds", "compare the numbers that are in it")
-        elseif ours.class.isRow and theirs.kind == "table" then
+        elseif ours.class.isRow and theirs.class and theirs.class.isRow then
           lists.refuse(g, "compare tables")
+        elseif ours.class.isRow and theirs.kind == "table" and not theirs.class then
+          local lanes = g:both(g:both(sides[1][REF], cases.where(g, sides[1].ref, ours.id)),
+            cases.where(g, sides[2].ref, theirs.id))
+          same = g:either(same, g:both(lanes, g:under(lanes, lists.is, ours, theirs)))
         elseif ours.class == theirs.class and sides[1] == a then
           local lanes = cases.where(g, a.ref, ours.id)
           local identical = heap.same(g, ours --[[@as kessrel.Made]], theirs --[[@as kessrel.Made]])

@@ -68,7 +68,8 @@ function raw.set(g, object, key, v)
       "declare it local, or use kernel.add for a sum")
   end
   raw.refuseToKeep(g, v, ("write to %s, a table"):format(name), name,
-    "keep per-unit data in views, or use kernel.append on a kernel.list")
+    "keep per-unit data in views, use kernel.append for a list, and make a scratch table inside "
+      .. "the kernel")
 end
 
 --- `rawlen` of a table or a string.

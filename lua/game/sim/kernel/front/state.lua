@@ -1,5 +1,6 @@
 -- The lanes that have reached one place in a function, with what their registers hold there.
 
+local heap = require("game.sim.kernel.front.heap")
 local reader = require("game.sim.kernel.reader")
 local value = require("game.sim.kernel.front.value")
 
@@ -108,6 +109,7 @@ function state.join(g, frame, pc, arrivals)
   state.eachNeeded(frame, pc, arrivals[1], function(register)
     joined[register] = joinRegister(g, arrivals, register)
   end)
+  heap.settle(g)
   return joined
 end
 

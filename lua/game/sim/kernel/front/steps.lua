@@ -4,7 +4,9 @@ local layout = require("game.sim.kernel.layout")
 local value = require("game.sim.kernel.front.value")
 local vm = require("game.sim.core").kernel
 
-local KEYED_BY_CONSTANT = { CONSTANT = true, FIELD = true, GLOBAL = true, RAW = true }
+local KEYED_BY_CONSTANT = {
+  CONSTANT = true, FIELD = true, GLOBAL = true, RAW = true, EQUALS = true,
+}
 local MEMORY_DEMANDS = { view = "VIEW", buffer = "BUFFER", grid = "GRID" }
 local OWN_CELL = { INTEGER = "WHOLE", FLOAT = "NUMBER", KIND = "KIND" }
 local ANY_SHAPE = 0xff | 64 << 8

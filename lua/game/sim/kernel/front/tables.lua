@@ -3,6 +3,7 @@
 
 local cases = require("game.sim.kernel.front.cases")
 local heap = require("game.sim.kernel.front.heap")
+local ir = require("game.sim.kernel.ir")
 local lookup = require("game.sim.kernel.front.lookup")
 local number = require("game.sim.kernel.front.number")
 local value = require("game.sim.kernel.front.value")
@@ -13,7 +14,7 @@ local INT, FLOAT, NIL, REF = value.INT, value.FLOAT, value.NIL, value.REF
 
 -- With fewer entries, choosing among them is quicker than a look-up.
 local LEAST_LOOKED_UP = 5
-local MAX_GROWTHS = 32
+local MAX_GROWTHS, MAX_WRITTEN = 32, 256
 
 ---@param g kessrel.Context
 ---@return kessrel.Made
@@ -44,6 +45,18 @@ function tables.byKey(g, key, use, useNumber)
   return cases.byKind(g, key, ofKind)
 end
 
+--- The lanes on which a number is that key.
+---@param g kessrel.Context
+---@param varying kessrel.Value
+---@param key number
+---@return kessrel.Node
+local function lanesOf(g, varying, key)
+  if varying.only == INT and math.type(key) == "integer" then
+    return cases.where(g, varying.int, key --[[@as integer]])
+  end
+  return number.compare(g, "EQ", varying, value.constant(g, key))
+end
+
 --- Whether a look-up can hold the value: it is the same in every run, or an input.
 ---@param v kessrel.Value
 local function isCell(v)
@@ -72,9 +85,7 @@ local function choose(g, object, key)
   local covered = int and #keys > 0 and int.hi - int.lo == #keys - 1
   local result = covered and entries[table.remove(keys)] or value.constant(g, nil)
   for _, each in ipairs(keys) do
-    local lanes = int and cases.where(g, int, each)
-      or number.compare(g, "EQ", key, value.constant(g, each))
-    result = value.merge(g, lanes, entries[each], result)
+    result = value.merge(g, lanesOf(g, key, each), entries[each], result)
   end
   return result
 end
@@ -88,33 +99,70 @@ function tables.get(g, object, key)
     function(lanes) return choose(g, object, lanes) end)
 end
 
-local UNBOUNDED = "write a key that could be any number to a table of its own"
-local BOUND_IT = "keep it to a few integers, as t[math.floor(k) % 8] does"
+local UNBOUNDED = "add a key that could be any number to a table of its own"
+local BOUND_IT = "make the table with all its keys, or bound the key, as math.floor(k) % 8 does"
+
+--- Has the inputs that decide an integer compiled in: its own, or the bounds of its `for` loop.
+---@param g kessrel.Context
+---@param node kessrel.Node
+---@param depth integer
+local function pinRange(g, node, depth)
+  local bounds = g.counters[node]
+  if depth == 0 then g.bindings:pin(g, node, true) end
+  for _, bound in ipairs(bounds and { bounds.init, bounds.limit } or {}) do
+    g.bindings:pin(g, bound, true)
+  end
+  for _, operand in ipairs(depth < 3 and not node.effect and node or {}) do
+    if ir.isNode(operand) then pinRange(g, operand --[[@as kessrel.Node]], depth + 1) end
+  end
+end
+
+--- The keys that a number may write: the few integers that it can be, or those that the table has.
+---@param g kessrel.Context
+---@param object kessrel.Made
+---@param key kessrel.Value
+---@return number[] keys
+---@return boolean complete it can be no other
+local function writable(g, object, key)
+  local keys, int = {}, key[INT] and key.int
+  local few = int and math.ult(int.hi - int.lo, MAX_WRITTEN)
+  if int and few then
+    for each = int.lo, int.hi do keys[#keys + 1] = each end
+  elseif int then
+    pinRange(g, int, 0)
+  end
+  for _, each in ipairs(few and not key[FLOAT] and {} or object.keys) do
+    local isNew = math.type(each) == "float" or math.type(each)
+      and not (int and few and each >= int.lo and each <= int.hi)
+    keys[#keys + 1] = isNew and each or nil
+  end
+  if #keys == 0 then g:refuse(UNBOUNDED, BOUND_IT) end
+  return keys, few and not key[FLOAT] or false
+end
 
 ---@param g kessrel.Context
 ---@param object kessrel.Made
 ---@param key kessrel.Value
 ---@param v kessrel.Value
 function tables.set(g, object, key, v)
-  local function put(constant)
+  tables.byKey(g, key, function(constant)
     if constant == nil or constant ~= constant then
       g:typeFault(g.ALL, "index is " .. (constant and "NaN" or "nil"))
     else
       heap.write(g, object, constant, v)
     end
     return v
-  end
-  tables.byKey(g, key, put, function(lanes)
-    local range = lanes.int
-    if not (lanes[INT] and range) then g:refuse(UNBOUNDED, BOUND_IT) end
-    ---@cast range -nil
-    -- The floats that math.floor can give are NaN and those past the integers.
-    local index = number.asInt(g, lanes, function(_, float) return g:op("TOINDEX", float) end)
-    if lanes[FLOAT] then
-      g:fault(g:either(g:op("ILT", index, g:int(range.lo)), g:op("ILT", g:int(range.hi), index)),
-        "a key of a table that a kernel makes must be one of the integers that it could be")
+  end, function(varying)
+    local keys, complete = writable(g, object, varying)
+    local others = g.ALL
+    g:spend(#keys)
+    for _, each in ipairs(keys) do
+      local lanes = lanesOf(g, varying, each)
+      others = complete and g.NONE or g:except(others, lanes)
+      if not g:excludes(g.path, lanes) then g:under(lanes, heap.write, object, each, v) end
     end
-    return cases.byInteger(g, index, range, put, UNBOUNDED, BOUND_IT)
+    g:fault(others, ("a kernel cannot %s; %s"):format(UNBOUNDED, BOUND_IT))
+    return v
   end)
 end
 
