@@ -1,7 +1,8 @@
 # The specs, the linters and the benchmarks. SPEC narrows a run to some files or folders of spec/,
-# and BENCH to some suites of bench/suites/.
+# SKIP leaves out the files that match its patterns, and BENCH chooses suites of bench/suites/.
 
 SPEC   ?= spec
+SPEC_FILES = $(sort $(shell find $(SPEC) -name '*_spec.lua' || echo $(SPEC)))
 BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl) \
   $(if $(filter 0,$(ASSIMP)),--exclude-tags=assimp)
 LUALS  ?= lua-language-server
@@ -10,8 +11,15 @@ TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES) $(MODEL_SOURCES)
 
 .PHONY: check-maths test test-locale sanitize bench format lint lint-c lint-lua lint-types
 
+# One file goes straight to busted, which shows each result as it comes.
+SPEC_JOBS ?= $(shell nproc)
 test: all
+ifeq ($(words $(SPEC))$(suffix $(SPEC)),1.lua)
 	$(CHECKOUT) $(TEST_ENV) $(BUSTED) $(SPEC)
+else
+	$(CHECKOUT) tools/run-specs $(SPEC_JOBS) "$(filter-out $(SKIP),$(SPEC_FILES))" \
+	  env $(TEST_ENV) $(BUSTED)
+endif
 
 # The specs in which numbers and names become text, or are read from it, as a host with a decimal
 # comma would run them. Its messages stay in English. A locale_spec sets a locale of its own.
@@ -21,7 +29,7 @@ LOCALE_SPEC ?= spec/gpu spec/crowd spec/viewer spec/battle spec/cli_spec.lua \
 SET_LOCALE   = for _, part in ipairs{[[numeric]], [[collate]], [[ctype]]} do \
   assert(os.setlocale([[$(LOCALE)]], part)) end
 test-locale: $(BUILD)/locale/$(LOCALE)/LC_NUMERIC
-	$(MAKE) test SPEC="$(LOCALE_SPEC)" BUSTED_FLAGS=--exclude-pattern=locale_spec \
+	$(MAKE) test SPEC="$(LOCALE_SPEC)" SKIP=%/locale_spec.lua \
 	  TEST_ENV="LOCPATH=$(abspath $(BUILD))/locale LUA_INIT='$(SET_LOCALE)'"
 
 $(BUILD)/locale/%/LC_NUMERIC:
