@@ -87,7 +87,14 @@ WIDE_INLINE wd wide_copysign(wd size, wd sign) {
 // Tests. With AVX2, these read only the sign of each lane.
 
 WIDE_INLINE wu wide_pick(wi when, wu yes, wu no) {
-#ifdef KS_LANES_AVX2
+#if defined(KS_LANES_AVX2) && !defined(__clang__)
+  // GCC 12 would compare `when` with zero first.
+  wu result;
+  __asm__("vblendvpd {%3, %2, %1, %0|%0, %1, %2, %3}"
+          : "=x"(result)
+          : "x"(no), "xm"(yes), "x"(when));
+  return result;
+#elif defined(KS_LANES_AVX2)
   return (wu)_mm256_blendv_pd((wd)no, (wd)yes, (wd)when);
 #else
   return (yes & (wu)when) | (no & ~(wu)when);
@@ -96,10 +103,10 @@ WIDE_INLINE wu wide_pick(wi when, wu yes, wu no) {
 
 WIDE_INLINE wd wide_choose(wi when, wd yes, wd no) { return (wd)wide_pick(when, (wu)yes, (wu)no); }
 
-// A comparison's result, kept as plain bits. Without SSE4, GCC 12 otherwise takes logic on tests
-// apart, lane by lane.
+// A comparison's result, kept as plain bits. GCC 12 otherwise turns logic on tests into blends, or
+// without SSE4 takes it apart, lane by lane.
 WIDE_INLINE wi wide_test(wi test) {
-#if defined(__SSE2__) && !defined(KS_LANES_AVX2) && !defined(__clang__)
+#if defined(__SSE2__) && !defined(__clang__)
   __asm__("" : "+x"(test));
 #endif
   return test;
@@ -116,8 +123,8 @@ WIDE_INLINE wi wide_less(wu a, wu b) {
   return (wi)_mm_shuffle_epi32(_mm_srai_epi32((__m128i)sign, 31), 0xf5);
 }
 #else
-WIDE_INLINE wi wide_equal(wu a, wu b) { return (wi)(a == b); }
-WIDE_INLINE wi wide_less(wu a, wu b) { return (wi)((wi)a < (wi)b); }
+WIDE_INLINE wi wide_equal(wu a, wu b) { return wide_test((wi)(a == b)); }
+WIDE_INLINE wi wide_less(wu a, wu b) { return wide_test((wi)((wi)a < (wi)b)); }
 #endif
 
 // Whether each lane is from 0 up to, but not including, `count`.

@@ -1,9 +1,6 @@
 // Choosing a baked form for a run, and calling its segments. See vm/baked.h.
 #include "vm/worker.h"
 
-// Baked code of any width takes a whole number of these.
-#define VECTOR 4
-
 static bool is_fixed(const ks_vm_port *port) {
   return port->enabled && port->modulus == 0 && port->role <= KS_VM_WRITE;
 }
@@ -80,6 +77,11 @@ void ks_vm_choose_form(ks_vm_job *job, ks_isa isa) {
   forms->isa = isa;
   forms->first = 0;
   forms->end = INT64_MAX;
+  forms->step = 1;
+  for (uint32_t k = 0; forms->chosen && k < forms->chosen->segment_count; k++) {
+    int step = (int)forms->chosen->segments[k].vectors * (isa == KS_ISA_AVX2 ? 4 : 2);
+    if (step > forms->step) forms->step = step;
+  }
   for (uint32_t k = 0; forms->chosen && k < job->program.size.accesses; k++)
     if (is_fixed(&job->ports[k])) keep_in_bounds(forms, &job->ports[k]);
 }
@@ -99,19 +101,19 @@ static ks_baked_frame frame_of(const ks_vm_worker *worker) {
 int64_t ks_vm_run_whole(ks_vm_worker *worker, int64_t base, int64_t end) {
   const ks_vm_forms *forms = &worker->job->forms;
   int64_t count = (end < forms->end ? end : forms->end) - base;
+  int64_t rest = count & (forms->step - 1);
   // If the lanes must take the last few indices, a block of them costs no more.
-  if (base < forms->first || count <= 0 || (count % VECTOR && end - base <= KS_VM_LANES))
-    return base;
+  if (base < forms->first || count <= 0 || (rest > 0 && end - base <= KS_VM_LANES)) return base;
   ks_baked_frame frame = frame_of(worker);
-  base = forms->chosen->segments->code[forms->isa](&frame, base, base + count - count % VECTOR);
+  base = forms->chosen->segments->code[forms->isa](&frame, base, base + count - rest);
   if (frame.fault.status != KS_VM_DONE) worker->outcome = frame.fault;
   return base;
 }
 
 bool ks_vm_may_use_segments(const ks_vm_worker *worker) {
   const ks_vm_forms *forms = &worker->job->forms;
-  return !forms->chosen->whole && worker->width % VECTOR == 0 && worker->base >= forms->first &&
-         worker->base + worker->width <= forms->end;
+  return !forms->chosen->whole && (worker->width & (forms->step - 1)) == 0 &&
+         worker->base >= forms->first && worker->base + worker->width <= forms->end;
 }
 
 uint32_t ks_vm_run_segments(ks_vm_worker *worker, uint32_t pc) {

@@ -24,16 +24,17 @@ typedef struct ks_baked_frame {
   ks_vm_outcome fault; // its index starts as INT64_MAX
 } ks_baked_frame;
 
-// Runs the indices from `first` up to `end`, a whole number of vectors, and stops at a fault. Every
-// access with a modulus of 0 must be in bounds for all of them. It returns the first index that it
-// did not run.
+// Runs the indices from `first` up to `end`, a whole number of its steps, and stops at a fault.
+// Every access with a modulus of 0 must be in bounds for all of them. It returns the first index
+// that it did not run.
 //
 // A part of a program runs on one block. A segment that is the whole body runs on any range, and
-// may stop short at a vector that it has not yet written to, for the lanes to deal with.
+// may stop short at a step that it has not yet written to, for the lanes to deal with.
 typedef int64_t ks_baked_code(ks_baked_frame *frame, int64_t first, int64_t end);
 
 typedef struct ks_baked_segment {
   uint32_t from, to;
+  uint32_t vectors;       // how many it takes together: 1, 2 or 4
   ks_baked_code *code[2]; // by ks_isa; NULL if it was not built for that one
 } ks_baked_segment;
 

@@ -222,6 +222,7 @@ MEANING(MIX,      wu, (wu a, wu b),             wide_mix(a, b))
 // The lanes that a NARROW does not defer.
 WIDE_INLINE wi wide_is_narrow(wu a) { return wide_test((wi)(wide_abs(A) < 0x1p31)); }
 
+#undef MEANING
 #undef A
 #undef B
 #undef C

@@ -20,6 +20,7 @@ typedef struct ks_vm_forms {
   bool settled; // `chosen` holds for `isa` and the present ports
   ks_isa isa;
   int64_t first, end; // the indices that it may run
+  int step;           // and how many at a time: a power of two
 } ks_vm_forms;
 
 // A program with what it keeps between runs. The owner supplies zeroed arrays of the header's

@@ -3,6 +3,7 @@
 #ifndef KS_VM_SEGMENT_H
 #define KS_VM_SEGMENT_H
 
+#include "base/wide_maths.h"
 #include "vm/baked.h"
 #include "vm/elements.h"
 #include "vm/meanings.h"
@@ -12,8 +13,8 @@
 #define WIDE_COLD WIDE_OUTLINE __attribute__((cold))
 #define EVERY_LANE ((wi)wide_u(UINT64_MAX))
 #define NO_LANE ((wi)wide_u(0))
-// Leaves this vector, and those after it, to the lanes.
-#define LEAVE return (frame->fault.status = KS_VM_DONE), i
+// Leaves these vectors, and those after them, to the lanes.
+#define LEAVE return (frame->fault.status = KS_VM_DONE), group
 
 // The test of the lowest bits of a block's mask.
 WIDE_INLINE wi wide_spread(uint64_t bits) {
@@ -32,14 +33,59 @@ WIDE_INLINE bool wide_any_except(wi test, wi except) {
 
 WIDE_INLINE wu wide_indices(int64_t i) { return wide_u((uint64_t)i) + WIDE_STEPS; }
 
+WIDE_INLINE wu wide_where(wi when, wu x) { return (wu)when & x; }
+WIDE_INLINE wu wide_where_not(wi when, wu x) { return ~(wu)when & x; }
+
+WIDE_INLINE wu wide_count(wi when, wu x) { return x - (wu)when; }
+
+// How many indices are still below `count` when `reach` is added.
+WIDE_INLINE uint64_t wide_room(uint64_t count, uint64_t reach) {
+  return count > reach ? count - reach : 0;
+}
+
+// Whether each lane is `slope` more than the one before.
+WIDE_INLINE bool wide_is_ramp(wu x, int64_t slope) {
+  return wide_all(wide_equal(x, x[0] + WIDE_STEPS * (uint64_t)slope));
+}
+
+// Whether every lane of such a ramp is below `count`.
+WIDE_INLINE bool wide_fits(uint64_t base, int64_t slope, uint64_t count) {
+  uint64_t reach = (uint64_t)(slope < 0 ? -slope : slope) * (WIDTH - 1);
+  return (slope < 0 ? base - reach : base) < wide_room(count, reach);
+}
+
+// The maths. Lanes that are masked off hold anything, which could send them all the slow way.
+#define MEANING(NAME, parameters, result)                                                          \
+  WIDE_INLINE wu wide_##NAME parameters { return (wu)(result); }
+#define TAME(x) wide_choose(live, (wd)x, wide_d(0.5))
+// clang-format off
+MEANING(SIN,     (wu a, wi live),       wide_sin(TAME(a)))
+MEANING(COS,     (wu a, wi live),       wide_cos(TAME(a)))
+MEANING(TAN,     (wu a, wi live),       wide_tan(TAME(a)))
+MEANING(ASIN,    (wu a, wi live),       wide_asin(TAME(a)))
+MEANING(ACOS,    (wu a, wi live),       wide_acos(TAME(a)))
+MEANING(EXP,     (wu a, wi live),       wide_exp(TAME(a)))
+MEANING(LOG,     (wu a, wi live),       wide_log(TAME(a)))
+MEANING(LOG2,    (wu a, wi live),       wide_log2(TAME(a)))
+MEANING(LOG10,   (wu a, wi live),       wide_log10(TAME(a)))
+MEANING(ATAN2,   (wu a, wu b, wi live), wide_atan2(TAME(a), TAME(b)))
+MEANING(POW,     (wu a, wu b, wi live), wide_pow(TAME(a), TAME(b)))
+MEANING(LOGBASE, (wu a, wu b, wi live), wide_log_base(TAME(a), TAME(b)))
+// clang-format on
+
 // The lanes below every fault.
 WIDE_INLINE wi wide_sound(const ks_baked_frame *frame, int64_t i) {
   return wide_less(wide_indices(i), wide_u((uint64_t)frame->fault.index));
 }
 
-// Faults the lowest of `lanes`, and gives those below it.
+WIDE_INLINE void wide_note(ks_baked_frame *frame, ks_vm_outcome fault) {
+  if (fault.index < frame->fault.index) frame->fault = fault;
+}
+
+// Faults the lowest of `lanes`, if there are any, and gives those below it.
 WIDE_COLD wi wide_fault(ks_baked_frame *frame, ks_vm_status status, int pc, int64_t i, wi lanes) {
-  frame->fault = (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_signs(lanes))};
+  if (wide_any(lanes))
+    wide_note(frame, (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_signs(lanes))});
   return wide_sound(frame, i);
 }
 
@@ -53,8 +99,8 @@ WIDE_OUTLINE wu wide_touch(ks_baked_frame *frame, int access, int pc, int64_t i,
     int64_t index = (int64_t)indices[k];
     bool inside = indices[k] < (uint64_t)port->span.count;
     if (!inside || (port->policed && !ks_vm_keeps_claims(port, index, i + k))) {
-      frame->fault =
-          (ks_vm_outcome){inside ? KS_VM_STRAYED : KS_VM_OUT_OF_BOUNDS, pc, index, i + k};
+      wide_note(frame,
+                (ks_vm_outcome){inside ? KS_VM_STRAYED : KS_VM_OUT_OF_BOUNDS, pc, index, i + k});
       break;
     }
     if (port->role == KS_VM_READ)
@@ -80,7 +126,7 @@ WIDE_INLINE uintptr_t wide_origin(const ks_vm_port *port) {
   return (uintptr_t)port->span.data + (uintptr_t)port->low * (uintptr_t)port->span.stride;
 }
 
-#define PLACE(origin, step) ((unsigned char *)((origin) + (uintptr_t)(i * (step))))
+#define PLACE(origin, i, step) ((unsigned char *)((origin) + (uintptr_t)((i) * (step))))
 
 // Where lane 0 of a direct access is, if every lane may be touched. NULL if not.
 WIDE_INLINE unsigned char *wide_find(const ks_vm_port *port, int64_t scale, int64_t stride,
@@ -133,8 +179,9 @@ WIDE_INLINE wu wide_gather(const unsigned char *data, int64_t stride, wide_place
 
 WIDE_INLINE half_f wide_pick_words(wi when, half_f yes, half_f no) {
   half_i test = wide_low_halves(when);
-#ifdef KS_LANES_AVX2
-  return _mm_blendv_ps(no, yes, (__m128)test);
+#if defined(KS_LANES_AVX2) && !defined(__clang__)
+  __asm__("vblendvps {%3, %2, %1, %0|%0, %1, %2, %3}" : "=x"(no) : "x"(no), "x"(yes), "x"(test));
+  return no;
 #else
   return (half_f)(((half_i)yes & test) | ((half_i)no & ~test));
 #endif
@@ -156,6 +203,42 @@ WIDE_INLINE void wide_store_words(unsigned char *to, int64_t step, half_f words)
     return;
   }
   WIDE_EACH(k, WIDTH) WIDE_AT(int32_t, to + k * step) = ((half_i)words)[k];
+}
+
+// Neighbouring words of each lane's record: 1, 4, or the 2 that are all of it.
+typedef struct wide_window {
+  half_f word[4];
+} wide_window;
+
+WIDE_INLINE wide_window wide_load_window(const unsigned char *from, int64_t step, int words) {
+  wide_window window = {{{0}}};
+#ifdef KS_LANES_AVX2
+  if (words == 2) {
+    __m128 low = WIDE_AT(const half_f, from), high = WIDE_AT(const half_f, from + 16);
+    return (wide_window){{_mm_shuffle_ps(low, high, 0x88), _mm_shuffle_ps(low, high, 0xdd)}};
+  }
+  if (words == 4) {
+    WIDE_EACH(k, 4) window.word[k] = WIDE_AT(const half_f, from + k * step);
+    _MM_TRANSPOSE4_PS(window.word[0], window.word[1], window.word[2], window.word[3]);
+    return window;
+  }
+#endif
+  WIDE_EACH(k, words) window.word[k] = wide_load_words(from + 4 * k, step);
+  return window;
+}
+
+WIDE_INLINE void wide_store_window(unsigned char *to, int64_t step, int words, wide_window window) {
+#ifdef KS_LANES_AVX2
+  if (words == 2) {
+    WIDE_AT(half_f, to) = _mm_unpacklo_ps(window.word[0], window.word[1]);
+    WIDE_AT(half_f, to + 16) = _mm_unpackhi_ps(window.word[0], window.word[1]);
+    return;
+  }
+  _MM_TRANSPOSE4_PS(window.word[0], window.word[1], window.word[2], window.word[3]);
+  WIDE_EACH(k, 4) WIDE_AT(half_f, to + k * step) = window.word[k];
+#else
+  WIDE_EACH(k, words) wide_store_words(to + 4 * k, step, window.word[k]);
+#endif
 }
 
 // The low `size` bytes of each lane, for a size of 1, 2 or 8.
@@ -187,32 +270,35 @@ WIDE_INLINE void wide_store_bits(unsigned char *to, int64_t step, int size, wu b
   }
 KS_TYPES(WIDE_OF_TYPE)
 
-// A batch of the trips of one walk over a grid. The grid takes no fewer than four lanes.
+// One walk over a grid: where it starts, and a batch of its trips.
 #define WALK_ROOM 32
-typedef struct wide_trips {
-  int64_t j[WALK_ROOM][4];
-  double dx[WALK_ROOM][4], dz[WALK_ROOM][4];
+#define WALKERS(lanes) ((lanes) < 4 ? 4 : (lanes)) // the grid takes no fewer
+#define MOST_WALKERS (4 * WIDTH)
+typedef struct wide_walk {
+  double from[3][MOST_WALKERS];
+  int64_t j[WALK_ROOM * MOST_WALKERS];
+  double dx[WALK_ROOM * MOST_WALKERS], dz[WALK_ROOM * MOST_WALKERS];
   uint64_t masks[WALK_ROOM];
-} wide_trips;
+} wide_walk;
 
-WIDE_OUTLINE void wide_seek(ks_vm_walk *walk, const ks_near *near, wu x, wu z, wu radius, wi live) {
-  double from[3][4] = {{0}};
-  WIDE_AT(wu, from[0]) = x;
-  WIDE_AT(wu, from[1]) = z;
-  WIDE_AT(wu, from[2]) = radius;
-  walk->next = near->next;
+WIDE_OUTLINE void wide_seek(ks_baked_frame *frame, int number, int grid, wide_walk *walk, int lanes,
+                            uint64_t live) {
+  const ks_near *near = &frame->memories[grid].near;
+  for (int k = lanes; k < WALKERS(lanes); k++)
+    walk->from[0][k] = walk->from[1][k] = walk->from[2][k] = 0;
+  frame->walks[number].next = near->next;
   if (near->next)
-    near->start(&walk->cursor, near->grid, 4, wide_signs(live), from[0], from[1], from[2]);
+    near->start(&frame->walks[number].cursor, near->grid, WALKERS(lanes), live, walk->from[0],
+                walk->from[1], walk->from[2]);
 }
 
 // Gives how many trips there are. The end of the walk is one trip with no lanes.
-WIDE_OUTLINE int wide_meet(ks_vm_walk *walk, wide_trips *trips, wi live) {
-  ks_near_trips to = {trips->j[0], trips->dx[0], trips->dz[0], trips->masks, WALK_ROOM};
-  int count = walk->next ? walk->next(&walk->cursor, wide_signs(live), &to) : 0;
-  if (count > 0) return count;
-  WIDE_AT(wu, trips->j[0]) = WIDE_AT(wu, trips->dx[0]) = WIDE_AT(wu, trips->dz[0]) = wide_u(0);
-  trips->masks[0] = 0;
-  return 1;
+WIDE_OUTLINE int wide_meet(ks_baked_frame *frame, int number, wide_walk *walk, uint64_t live) {
+  ks_vm_walk *from = &frame->walks[number];
+  ks_near_trips to = {walk->j, walk->dx, walk->dz, walk->masks, WALK_ROOM};
+  int count = from->next ? from->next(&from->cursor, live, &to) : 0;
+  if (count == 0) walk->masks[0] = 0;
+  return count > 0 ? count : 1;
 }
 
 // False if this file's flags let the compiler change a result: by fusing, regrouping, taking a

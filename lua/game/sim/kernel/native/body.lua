@@ -1,17 +1,37 @@
--- The text of one C function as it is written, and the value that each register has at that point.
--- Every value gets a name of its own, and those that nothing reads are left out at the end.
+-- One C function as it is being written, and the value that each register has at that point. Every
+-- value gets a name of its own.
+
+local masks = require("game.sim.kernel.native.masks")
+
+--- Where `holds`, lane k is `base + slope * k`. Both strings are scalar C expressions.
+---@class kessrel.native.Ramp
+---@field base string
+---@field slope integer
+---@field holds string
+
+--- A value equals `from` outside the mask `unless`, and `yes` inside it.
+---@class kessrel.native.Choice
+---@field unless kessrel.native.Value
+---@field from kessrel.native.Value
+---@field yes? kessrel.native.Value
 
 ---@class kessrel.native.Value
 ---@field c string a C expression that costs nothing: a wu, or a wi for a mask
 ---@field constant? integer|boolean its bits, or whether a mask has all lanes or none
----@field steady? boolean it is the same for every index of a run
+---@field uniform? boolean it is the same on every lane of every vector
+---@field steady? boolean and all through the run
 ---@field words? string a half_f of it, rounded to f32
 ---@field exact? boolean those words lose nothing
+---@field bits? integer it is an integer that fits so many, with its sign
+---@field slope? number a guess at how much it grows from one lane to the next
+---@field ramp? kessrel.native.Ramp
+---@field keeps? kessrel.native.Choice
+---@field sum? {root: kessrel.native.Value, offset: integer} it is that value and a constant
+---@field test? string a bool that says whether a uniform mask has all lanes
+---@field both? kessrel.native.Value[] the two masks whose common lanes it has
 ---@field within? kessrel.native.Value[] masks that have all of this one's lanes
-
----@class kessrel.native.Line
----@field text string
----@field name? string the line is needed only if this is
+---@field without? kessrel.native.Value a mask that has none of them
+---@field scope? kessrel.native.Scope where its name is declared
 
 --- A block of C.
 ---@class kessrel.native.Scope
@@ -30,14 +50,13 @@
 ---@field entry kessrel.native.Line[] at the top of that loop
 ---@field scope kessrel.native.Scope
 ---@field shared table<string, any> what stands in `setup` and `entry`
+---@field fields table<integer, kessrel.native.Field> by access
+---@field stored table the windows of records that it writes, in order and each with its flag
 ---@field count integer
----@field mayLeave boolean a vector can still be left to the lanes: nothing of it has been stored
+---@field mayLeave boolean the vectors can still be left to the lanes: nothing has been stored
 ---@field mayFault boolean
 local Body = {}
 Body.__index = Body
-
-Body.ALL = { c = "EVERY_LANE", constant = true, steady = true }
-Body.NONE = { c = "NO_LANE", constant = false, steady = true }
 
 ---@param outer kessrel.native.Scope?
 ---@return kessrel.native.Scope
@@ -53,6 +72,7 @@ end
 function Body.new(program, segment, granted)
   return setmetatable({
     program = program, segment = segment, granted = granted, setup = {}, entry = {}, shared = {},
+    fields = {}, stored = {},
     scope = newScope(), count = 0, mayLeave = segment.whole or false, mayFault = false,
   }, Body)
 end
@@ -64,33 +84,49 @@ function Body.integer(bits) return ("UINT64_C(0x%x)"):format(bits) end
 --- The C type of a register. "alive" counts as one: the lanes that have not faulted or deferred.
 ---@param name string
 ---@return string
-function Body.typeOf(name) return name:find("^v") and "wu" or "wi" end
-
----@return string
-function Body:fresh()
-  self.count = self.count + 1
-  return "t" .. self.count
+function Body.typeOf(name)
+  return name:find("^v") and "wu" or name:find("^w") and "half_f" or "wi"
 end
 
+---@param line kessrel.native.Line
+function Body:add(line) table.insert(self.scope.lines, line) end
+
+--- A statement for each vector.
 ---@param format string
-function Body:say(format, ...) table.insert(self.scope.lines, { text = format:format(...) }) end
+function Body:say(format, ...) self:add({ text = format:format(...) }) end
+
+--- A statement for all the vectors.
+---@param format string
+function Body:sayOnce(format, ...) self:add({ text = format:format(...), shared = true }) end
 
 --- Names what an expression gives at this point.
 ---@param type string
----@param expression string
+---@param expression string?
+---@param shared? boolean
 ---@param lines? kessrel.native.Line[]
 ---@return string
-function Body:declare(type, expression, lines)
-  local name = self:fresh()
-  table.insert(lines or self.scope.lines,
-    { text = ("%s %s = %s;"):format(type, name, expression), name = name })
+function Body:declare(type, expression, shared, lines)
+  self.count = self.count + 1
+  local name = "t" .. self.count
+  local text = ("%s %s%s;"):format(type, name, expression and " = " .. expression or "")
+  table.insert(lines or self.scope.lines, { text = text, name = name, shared = shared })
   return name
+end
+
+--- A value with a new name.
+---@param type string
+---@param expression string
+---@param uniform? boolean
+---@return kessrel.native.Value
+function Body:value(type, expression, uniform)
+  return { c = self:declare(type, expression, uniform), uniform = uniform, scope = self.scope }
 end
 
 ---@param name string
 ---@param expression string
-function Body:assign(name, expression)
-  table.insert(self.scope.lines, { text = ("%s = %s;"):format(name, expression), name = name })
+---@param shared? boolean
+function Body:assign(name, expression, shared)
+  self:add({ text = ("%s = %s;"):format(name, expression), name = name, shared = shared })
 end
 
 --- The value of an expression that reads no memory.
@@ -99,7 +135,26 @@ end
 ---@return kessrel.native.Value
 function Body:let(type, format, ...)
   local expression, known = format:format(...), self.scope.known
-  known[expression] = known[expression] or { c = self:declare(type, expression) }
+  known[expression] = known[expression] or self:value(type, expression)
+  return known[expression]
+end
+
+--- The value of a function of values, and of C expressions that are the same all through the run.
+---@param type string
+---@param name string
+---@param ... kessrel.native.Value|string
+---@return kessrel.native.Value
+function Body:call(type, name, ...)
+  local arguments, uniform, steady = { ... }, true, true
+  for place, argument in ipairs(arguments) do
+    if argument.c then
+      arguments[place] = argument.c
+      uniform, steady = uniform and argument.uniform, steady and argument.steady
+    end
+  end
+  local expression, known = ("%s(%s)"):format(name, table.concat(arguments, ", ")), self.scope.known
+  known[expression] = known[expression] or self:value(type, expression, uniform)
+  known[expression].steady = steady
   return known[expression]
 end
 
@@ -109,17 +164,27 @@ end
 ---@return string
 function Body:once(type, format, ...)
   local expression = format:format(...)
-  self.shared[expression] = self.shared[expression] or self:declare(type, expression, self.setup)
+  self.shared[expression] = self.shared[expression]
+    or self:declare(type, expression, true, self.setup)
   return self.shared[expression]
+end
+
+--- The bits that an integer needs, with its sign.
+---@param n integer
+---@return integer
+local function bitsOf(n)
+  local bits = 1
+  while (n < 0 and ~n or n) >> bits - 1 ~= 0 do bits = bits + 1 end
+  return bits
 end
 
 ---@param bits integer|boolean
 ---@return kessrel.native.Value
 function Body:constant(bits)
-  if type(bits) == "boolean" then return bits and Body.ALL or Body.NONE end
+  if type(bits) == "boolean" then return bits and masks.ALL or masks.NONE end
   local c = ("wide_u(%s)"):format(Body.integer(bits))
   if not self.shared[c] then
-    local value = { c = c, constant = bits, steady = true }
+    local value = { c = c, constant = bits, uniform = true, steady = true, bits = bitsOf(bits) }
     local number = string.unpack("n", string.pack("j", bits))
     if math.abs(number) < 0x1p127 then
       local single = string.pack("f", number)
@@ -136,7 +201,7 @@ end
 ---@return kessrel.native.Value
 function Body:incoming(name)
   local program, whole, number = self.program, self.segment.whole, name:sub(2)
-  if name == "alive" and whole then return Body.ALL end
+  if name == "alive" and whole then return masks.ALL end
   if program.constants[name] ~= nil then return self:constant(program.constants[name]) end
   local isMask, varies = Body.typeOf(name) == "wi", name == "alive" or program.varies[name]
   if varies and whole then return self:constant(not isMask and 0) end
@@ -145,11 +210,25 @@ function Body:incoming(name)
   if not varies then
     local c = bits and self:once("wi", "wide_spread(%s)", bits)
       or self:once("wu", "wide_u(frame->registers[%s][0])", number)
-    return { c = c, steady = true }
+    return { c = c, uniform = true, steady = true }
   end
   local from = bits and ("wide_spread(%s >> lane)"):format(bits)
     or ("WIDE_AT(wu, registers[%s] + lane)"):format(number)
-  return { c = self:declare(Body.typeOf(name), from, self.entry) }
+  return { c = self:declare(Body.typeOf(name), from, false, self.entry) }
+end
+
+--- A register's value, without saying that it is needed.
+---@param name string
+---@return kessrel.native.Value
+function Body:peek(name)
+  ---@type kessrel.native.Scope?
+  local scope = self.scope
+  while scope do
+    if scope.values[name] then return scope.values[name] end
+    scope = scope.outer
+  end
+  self.shared[name] = self.shared[name] or self:incoming(name)
+  return self.shared[name]
 end
 
 ---@param name string
@@ -157,12 +236,8 @@ end
 function Body:read(name)
   ---@type kessrel.native.Scope?
   local scope = self.scope
-  while scope do
-    if scope.values[name] then return scope.values[name] end
-    scope.needs[name], scope = true, scope.outer
-  end
-  self.shared[name] = self.shared[name] or self:incoming(name)
-  return self.shared[name]
+  while scope and not scope.values[name] do scope.needs[name], scope = true, scope.outer end
+  return self:peek(name)
 end
 
 ---@param name string
@@ -182,85 +257,28 @@ function Body:close()
   return scope
 end
 
----@param before string
+--- A block that each vector has to itself, or a `shared` one that they go through together.
+---@param opening string
 ---@param scope kessrel.native.Scope
----@param after string
-function Body:place(before, scope, after)
-  self:say("%s", before)
-  for _, line in ipairs(scope.lines) do
-    line.text = "  " .. line.text
-    table.insert(self.scope.lines, line)
-  end
-  self:say("%s", after)
-end
-
---- Whether `mask` is known to have no lane that `other` lacks.
----@param mask kessrel.native.Value
----@param other kessrel.native.Value
----@return boolean
-function Body.implies(mask, other)
-  local due, seen = { mask }, {}
-  for _, each in ipairs(due) do
-    if each == other then return true end
-    for _, wider in ipairs(each.within or {}) do
-      if not seen[wider] then seen[wider], due[#due + 1] = true, wider end
-    end
-  end
-  return other == Body.ALL or mask == Body.NONE
-end
-
----@param a kessrel.native.Value
----@param b kessrel.native.Value
----@return kessrel.native.Value
-function Body:both(a, b)
-  if Body.implies(a, b) then return a end
-  if Body.implies(b, a) then return b end
-  local value = self:let("wi", "wide_BOTH(%s, %s)", a.c, b.c)
-  value.within, value.steady = { a, b }, a.steady and b.steady
-  return value
+---@param closing string
+---@param shared? boolean
+function Body:place(opening, scope, closing, shared)
+  self:add({ text = opening, inner = scope.lines, closing = closing, shared = shared })
 end
 
 --- The lanes of a mask register that are alive.
 ---@param name string
 ---@return kessrel.native.Value
-function Body:live(name) return self:both(self:read(name), self:read("alive")) end
+function Body:live(name) return masks.BOTH(self, self:read(name), self:read("alive")) end
 
---- After code that may have faulted: a new variable for the lanes that are alive.
+--- Ahead of code that may fault: a new variable for the lanes that are alive.
 ---@return string
 function Body:loosenAlive()
   local before = self:read("alive")
-  local name = self:declare("wi", before.c)
-  self:write("alive", { c = name, within = { before } })
-  self.mayFault = true
-  return name
-end
-
---- The lines that are needed, as text.
----@param parts kessrel.native.Line[][]
----@return string[] for each part
-function Body.prune(parts)
-  local byName, due, needed = {}, {}, {}
-  for _, lines in ipairs(parts) do
-    for _, line in ipairs(lines) do
-      if line.name then byName[line.name] = byName[line.name] or {} end
-      table.insert(line.name and byName[line.name] or due, line)
-    end
-  end
-  for _, line in ipairs(due) do
-    for name in line.text:gmatch("%f[%w_]t%d+") do
-      if not needed[name] then table.move(byName[name], 1, #byName[name], #due + 1, due) end
-      needed[name] = true
-    end
-  end
-  local texts = {}
-  for place, lines in ipairs(parts) do
-    local kept = {}
-    for _, line in ipairs(lines) do
-      if not line.name or needed[line.name] then kept[#kept + 1] = line.text .. "\n" end
-    end
-    texts[place] = table.concat(kept)
-  end
-  return texts
+  local alive = self:value("wi", before.c)
+  alive.within, self.mayFault = { before }, true
+  self:write("alive", alive)
+  return alive.c
 end
 
 return Body

@@ -27,7 +27,7 @@ local OPENING = [[
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #else
-#pragma GCC optimize("fp-contract=off")
+#pragma GCC optimize("fp-contract=off", "no-tree-ter")
 #endif
 #pragma GCC diagnostic ignored "-Wunused-but-set-variable"
 #pragma GCC diagnostic ignored "-Wunused-const-variable"
@@ -146,7 +146,8 @@ local function programs(forms)
         functions[names[text]] = ("\nWIDE_OUTLINE int64_t wide_segment%d%s"):format(names[text],
           text)
       end
-      entries[k] = ("{%d, %d, CODE(%d)}"):format(segment.from, segment.to, names[text])
+      entries[k] = ("{%d, %d, %d, CODE(%d)}"):format(segment.from, segment.to,
+        printer.vectors(segment, form.granted), names[text])
     end
     local function array(type, name, elements)
       if elements == "" then return "NULL" end

@@ -13,6 +13,31 @@ local granted = {}
 ---@field peer integer
 ---@field free boolean
 
+-- Records are looked for among no more accesses than this, as every pair is compared.
+local MOST_ACCESSES = 128
+
+--- The accesses that touch the same memory as the first of them, if they are all words of one
+--- record.
+---@param ports table[]
+---@param first integer
+---@return table<integer, integer>? their offsets from it
+local function recordAt(ports, first)
+  local leader, offsets, low, high = ports[first], {}, 0, 0
+  local step, from, to = leader.scale * leader.stride, leader.data, leader.data + leader.extent
+  for number, port in ipairs(ports) do
+    if port.enabled and port.data < to and port.data + port.extent > from then
+      local offset = port.data + port.low * port.stride - leader.data - leader.low * leader.stride
+      if not (port.fixed and (port.reads or port.writes)) or number < first or port.size ~= 4
+        or port.scale * port.stride ~= step or offset % 4 ~= 0 or math.ult(2 * step,
+          offset + step) then
+        return nil
+      end
+      offsets[number], low, high = offset, math.min(low, offset), math.max(high, offset)
+    end
+  end
+  return high + 4 - low <= step and offsets or nil
+end
+
 --- From a program's last run. Nothing if it has had none.
 ---@param program userdata
 ---@return kessrel.native.Granted[]?
@@ -29,6 +54,11 @@ function granted.of(program)
       end
     end
     facts[number] = fact
+  end
+  for first = 1, #ports <= MOST_ACCESSES and #ports or 0 do
+    for number, offset in pairs(ports[first].enabled and recordAt(ports, first) or {}) do
+      facts[number].record, facts[number].offset = first, offset
+    end
   end
   return facts
 end
