@@ -57,6 +57,15 @@ describe("the command", function()
     assert.same({ 21216, plain.hash }, { portable.slots, portable.hash })
   end)
 
+  it("plays the same battle on the lanes, and names a user's kernel that is not baked", function()
+    assert.equal(json("full --no-gpu --ticks 9").hash,
+      json("full --no-gpu --ticks 9 --native never").hash)
+    local rule = quote((SCRIPT:gsub("battle.lua$", "rules/rest.lua")))
+    local status, _, errors = kessrel("full --no-gpu --ticks 1 --native require --rules " .. rule)
+    assert.is_true(status ~= 0)
+    assert.matches("this kernel is not baked", errors)
+  end)
+
   it("gives each rule's share of the step", function()
     local total = 0
     for _, share in pairs(json("full --no-gpu --ticks 9 --profile").profile) do
@@ -177,6 +186,7 @@ describe("the command", function()
       ["--ticks -1"] = 'from 0 to 1000000000, got "-1"', ["--seed 1.5"] = "--seed needs",
       ["--seed 99999999999999999999"] = "--seed needs", ["--scale 0"] = "--scale needs",
       ["--threads 65"] = "--threads needs", ["--mode 'a\nb'"] = "plain, portable or best",
+      ["--native always"] = "auto, never, compile or require",
       ["--size 9000x9"] = "--size needs WxH", ["--json=1"] = "--json takes no value",
       ["--save --json"] = "--save needs a path", ["siege full"] = "one scenario at a time",
       ["--load x --seed 1"] = "--seed cannot go with --load", ["--every 2"] = "needs --film",

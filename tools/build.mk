@@ -3,6 +3,7 @@
 LUA     ?= lua5.4
 BUILD   ?= build
 GL      ?= $(or $(ROCK_GL),1)
+BAKE    ?= 1
 CFLAGS  ?= -O2 -g
 NM      ?= nm
 PREFIX  ?= /usr/local

@@ -45,7 +45,7 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
   -DKS_NO_UNROLLING
 # gcc 12's LeakSanitizer misjudges the thread-local storage of a loaded driver, and can crash on it.
 sanitize: $(BUILD)/nodlclose.so
-	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc \
+	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc BAKE=0 \
 	  CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 	  TEST_ENV="BAKED_CC='gcc -O0 $(SANITIZERS)' \
 	    ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \

@@ -29,7 +29,7 @@ fuzz-verifier:
 # gcc 12's ThreadSanitizer cannot start where addresses are randomised as widely as Linux now allows.
 # It also crashes the shell, so the specs that start a process are left to the other runs.
 sanitize-threads:
-	$(MAKE) test BUILD=$(BUILD)/tsan GL=0 CC=gcc SPEC="$(THREADED)" \
+	$(MAKE) test BUILD=$(BUILD)/tsan GL=0 BAKE=0 CC=gcc SPEC="$(THREADED)" \
 	  BUSTED_FLAGS="--filter-out=state.closes --filter-out=in.a.process" \
 	  CFLAGS="-O1 -g -fsanitize=thread -DKS_NO_UNROLLING" \
 	  TEST_ENV="setarch -R env TSAN_OPTIONS=halt_on_error=1 \

@@ -19,3 +19,45 @@ $(BUILD)/gen/native.inc: $(STAMPED) tools/native.mk
 	  echo; } >$@
 
 $(BUILD)/obj/api/native.o: $(BUILD)/gen/native.inc
+
+BATTLE_C      := $(BUILD)/gen/game.sim.battle.baked.c
+BATTLE_MODULE := $(BUILD)/game/sim/battle/baked.so
+BAKER          = $(LUA) -E -e 'package.path="lua/?.lua;lua/?/init.lua" package.cpath="$(BUILD)/?.so"'
+
+# Baking runs the library, which a build for another machine, or with a sanitizer, does not allow.
+.PHONY: baked baked-module install-baked
+baked: $(BUILD)/game/sim/core.so
+	if ($(BAKER) -e 'require("game.sim.core")') >/dev/null 2>&1; then $(MAKE) baked-module; \
+	else echo "$(LUA) cannot load $<, so Battle is not baked, and will run on the lanes"; fi
+
+baked-module: $(BATTLE_MODULE)
+	@:
+
+install-baked: baked
+	[ ! -e $(BATTLE_MODULE) ] || install -D -t "$(DESTDIR)$(LIBDIR)/game/sim/battle" $(BATTLE_MODULE)
+
+ifneq ($(BAKE),0)
+all: baked
+install: install-baked
+endif
+
+# Baking is quick and compiling is not, so a file that has not changed keeps its time.
+$(BATTLE_C): $(BUILD)/gen/battle-baked.ok
+	@:
+$(BUILD)/gen/battle-baked.ok: $(BUILD)/game/sim/core.so tools/bake-battle.lua \
+  $(shell find lua/game -name '*.lua')
+	$(call say,BAKE,$(BATTLE_C) (BAKE=0 skips this))
+	mkdir -p $(@D)/new
+	$(BAKER) tools/bake-battle.lua $(@D)/new/$(notdir $(BATTLE_C)) \
+	  $(basename $(notdir $(sort $(wildcard lua/game/sim/battle/scenarios/*.lua))))
+	cmp -s $(@D)/new/$(notdir $(BATTLE_C)) $(BATTLE_C) || mv $(@D)/new/$(notdir $(BATTLE_C)) $(@D)
+	touch $@
+
+# Debugging information would take longer than the code, and nobody steps through it.
+$(BUILD)/obj/battle-baked.o: $(BATTLE_C)
+	$(call making,CC)
+	$(COMPILE) -g0 -c $< -o $@
+
+$(BATTLE_MODULE): $(BUILD)/obj/battle-baked.o
+	$(call making,LINK)
+	$(LINK) $< -lm -o $@

@@ -32,7 +32,7 @@ local function run(first, count, given, body, fallback)
     assert.equal(notes, own)
     said = { instructions = instructions, bits = bits, indices = indices }
     return #bits
-  end)
+  end, function() end)
   local k = setmetatable({ vm.load(text, "", {}, notes) }, metatable)
   local ok, problem = pcall(method, k, first, count)
   assert.is_true(ok == (outcome == nil), problem)

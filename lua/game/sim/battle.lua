@@ -16,6 +16,10 @@ local time = require("game.sim.battle.time")
 local version1 = require("game.sim.battle.version1")
 local waves = require("game.sim.battle.rules.waves")
 
+-- The rules' kernels as native code, which the build makes. Without it they run on the lanes.
+local isBaked = package.searchpath("game.sim.battle.baked", package.cpath)
+if isBaked then require("game.sim.battle.baked") end
+
 local optional = data.optional
 
 ---@class kessrel.Battle

@@ -36,6 +36,7 @@ local function path(flag)
 end
 
 local MODES = { plain = true, portable = true, best = true }
+local NATIVE = { auto = true, never = true, compile = true, require = true }
 
 ---@param text string
 local function readSize(text)
@@ -59,6 +60,9 @@ local FLAGS = {
     1, MAX_THREADS),
   { name = "mode", value = "MODE", help = "how kernels run: plain, portable or best (best)",
     expects = "plain, portable or best", read = function(text) return MODES[text] and text end },
+  { name = "native", value = "CHOICE", help = "baked code: auto, never, compile or require (auto)",
+    expects = "auto, never, compile or require",
+    read = function(text) return NATIVE[text] and text end },
   path({ name = "rules", value = "FILE", help = "add a rule; may be repeated", repeats = true }),
   path({ name = "load", value = "FILE", help = "go on from a save" }),
   path({ name = "save", value = "FILE", help = "write a save at the end" }),

@@ -26,6 +26,7 @@ end
 ---@return kessrel.Start
 local function begin(options)
   kernel.setMode(options.mode or "best")
+  kernel.setNative(options.native or "auto")
   kernel.setThreads(options.threads or 1)
   return inputs.read(options, VERSION)
 end
