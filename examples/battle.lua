@@ -8,9 +8,10 @@ end
 
 -- Use the modules that came with this file: a checkout's, or those under the same install prefix.
 -- A LUA_CPATH that is set comes first, to pick another build.
-local root = (arg[0]:match("^(.*)/") or ".") .. "/.."
+local root = (arg[0]:match("^(.*)[/\\]") or ".") .. "/.."
+local library = package.config:find("^\\") and "/?.dll" or "/?.so"
 for _, place in ipairs({ { "/lua", "/build" }, { "/share/lua/5.4", "/lib/lua/5.4" } }) do
-  local lua, built = root .. place[1], root .. place[2] .. "/?.so"
+  local lua, built = root .. place[1], root .. place[2] .. library
   if package.searchpath("game.sim.battle", lua .. "/?.lua") then
     local chosen = os.getenv("LUA_CPATH_5_4") or os.getenv("LUA_CPATH")
     package.path = lua .. "/?.lua;" .. lua .. "/?/init.lua;" .. package.path

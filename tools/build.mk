@@ -1,5 +1,7 @@
 # Builds and installs the modules. checks.mk has the specs, the linters and the benchmarks.
 
+include tools/system.mk
+
 LUA     ?= lua5.4
 BUILD   ?= build
 GL      ?= $(or $(ROCK_GL),1)
@@ -31,35 +33,33 @@ safe      = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -funsafe-math-optimiz
 EXACT    := -fno-fast-math -ffp-contract=off -fno-math-errno
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla
 INCLUDES := -Icsrc -I$(BUILD)/gen -isystem $(LUA_INCDIR) $(addprefix -I,$(XXHASH_INCDIR)) \
-  -D_POSIX_C_SOURCE=200809L
+  $(SYSTEM_INCLUDES) -D_POSIX_C_SOURCE=200809L
 COMPILE   = $(call safe,$(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)) -std=c11 $(EXACT) \
-  -fPIC -fvisibility=hidden -fno-plt -pthread -MMD -MP
-# nodelete: lua_close unloads a module while finalisers and drivers may still call into it.
-LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) -shared -pthread -Wl,-z,nodelete \
-  -Wl,--version-script=csrc/api/exports.map
+  $(SYSTEM_CFLAGS) -MMD -MP
+LINK      = $(call safe,$(CC) $(CFLAGS) $(LDFLAGS)) $(EXACT) $(SHARED)
 
-GL_SOURCES   := $(wildcard csrc/gl/*.c csrc/api/gl/*.c)
+GL_SOURCES   := $(call ours,$(wildcard csrc/gl/*.c csrc/api/gl/*.c))
 MODEL_SOURCES := $(wildcard csrc/model/*.c csrc/api/model/*.c)
-CORE_SOURCES := $(filter-out $(GL_SOURCES) $(MODEL_SOURCES),$(wildcard csrc/*/*.c csrc/api/*/*.c))
-BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c
+CORE_SOURCES := $(filter-out $(GL_SOURCES) $(MODEL_SOURCES),\
+  $(call ours,$(wildcard csrc/*/*.c csrc/api/*/*.c)))
+BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c \
+  $(call ours,$(wildcard csrc/base/system_*.c))
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 GL_OBJECTS   := $(call objects,$(GL_SOURCES) $(BOTH_SOURCES))
-CORE_LIBS    := -ldl -lm
-GL_LIBS      := -lGLEW -lglfw -lEGL -lGL -lm
 
 # On x86-64 every lanes*.c is built a second time, for AVX2. See csrc/base/isa.h.
 AVX2 := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -DKS_LANES_AVX2
-ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64%,$(MACHINE)),)
 LANE_SOURCES := $(wildcard csrc/*/lanes*.c)
 CORE_OBJECTS += $(patsubst csrc/%.c,$(BUILD)/obj/%.avx2.o,$(LANE_SOURCES))
 endif
 
-MODULES := $(BUILD)/game/sim/core.so
+MODULES := $(BUILD)/game/sim/core.$(SO)
 HEADERS := lua.h:liblua5.4-dev xxhash.h:libxxhash-dev
 ifneq ($(and $(GL_SOURCES),$(filter-out 0,$(GL))),)
-MODULES += $(BUILD)/game/sim/gl.so
-HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev EGL/egl.h:libegl-dev \
+MODULES += $(BUILD)/game/sim/gl.$(SO)
+HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev $(GL_HEADERS) \
   stb/stb_image_write.h:libstb-dev
 endif
 
@@ -71,7 +71,7 @@ ASSIMP := $(if $(filter 0,$(GL)),0,$(shell $(CC) $(CPPFLAGS) $(addprefix -includ
   -M -x c /dev/null >/dev/null 2>&1 && echo 1 || echo 0))
 endif
 ifneq ($(ASSIMP),0)
-MODULES += $(BUILD)/game/sim/model.so
+MODULES += $(BUILD)/game/sim/model.$(SO)
 endif
 
 .PHONY: all run install rock models clean
@@ -91,28 +91,26 @@ $(BUILD)/obj/%.avx2.o: csrc/%.c tools/build.mk | $(BUILD)/headers-$(GL).ok
 	$(call making,CC)
 	$(COMPILE) $(AVX2) -c $< -o $@
 
-# $(call module,LIBS) links a module. Only Lua's symbols, and a sanitizer's, may be left for the
-# host to define. No linker option says that, so a first link defines them and allows no other.
+# $(call module,LIBS) links a module.
 define module
 $(call making,LINK)
-$(LINK) $^ $1 -o $@.trial -Wl,-z,defs $$($(NM) -u $^ | sort -u | \
-  sed -En 's/^ *U ((luaL?_|__[a-z]*san).*)/-Wl,--defsym=\1=ks_check_version/p')
-rm $@.trial
-$(LINK) $^ $1 -o $@
+$(call trial,$1)
+$(LINK) $^ $1 $(MODULE_LIBS) -o $@
 endef
 
-$(BUILD)/game/sim/core.so: $(CORE_OBJECTS)
+$(BUILD)/game/sim/core.$(SO): $(CORE_OBJECTS)
 	$(call module,$(CORE_LIBS))
 
-$(BUILD)/game/sim/gl.so: $(GL_OBJECTS)
+$(BUILD)/game/sim/gl.$(SO): $(GL_OBJECTS)
 	$(call module,$(GL_LIBS))
 
-$(BUILD)/game/sim/model.so: $(MODEL_OBJECTS)
+$(BUILD)/game/sim/model.$(SO): $(MODEL_OBJECTS)
 	$(call module,-lassimp -lmeshoptimizer -lm)
 
 # The checkout's modules, for every recipe that starts Lua.
-CHECKOUT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' \
-  LUA_CPATH='$(abspath $(BUILD))/?.so;;'
+SOURCE_DIR := $(call native,$(CURDIR))
+CHECKOUT = LUA_PATH='$(SOURCE_DIR)/lua/?.lua;$(SOURCE_DIR)/lua/?/init.lua;;' \
+  LUA_CPATH='$(call native,$(abspath $(BUILD)))/?.$(SO);;'
 
 run: all
 	$(CHECKOUT) $(LUA) examples/battle.lua $(ARGS)
@@ -147,4 +145,7 @@ include shaders/shaders.mk
 include tools/embed.mk
 include tools/native.mk
 include spec/hosts/hosts.mk
+ifdef CROSS
+include spec/wine/wine.mk
+endif
 -include $(CORE_OBJECTS:.o=.d) $(GL_OBJECTS:.o=.d) $(MODEL_OBJECTS:.o=.d)

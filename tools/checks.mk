@@ -6,7 +6,7 @@ SPEC_FILES = $(sort $(shell find $(SPEC) -name '*_spec.lua' || echo $(SPEC)))
 BUSTED  = $(LUA) "$$(command -v busted)" $(BUSTED_FLAGS) $(if $(filter 0,$(GL)),--exclude-tags=gl) \
   $(if $(filter 0,$(ASSIMP)),--exclude-tags=assimp)
 LUALS  ?= lua-language-server
-C_FILES = $(wildcard tools/*.c csrc/*/*.[ch] csrc/api/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
+C_FILES = $(wildcard tools/*.c tools/dist/*.[ch] csrc/*/*.[ch] csrc/api/*/*.[ch] examples/*.c spec/*/*.c bench/*/*.c)
 TIDIED ?= $(CORE_SOURCES) $(GL_SOURCES) $(MODEL_SOURCES)
 
 .PHONY: check-maths test test-locale sanitize bench format lint lint-c lint-lua lint-types

@@ -2,7 +2,8 @@
 # which the specs and the benchmarks play a host. docs/embedding.md has the details.
 
 LUA_LIBS ?= $(or $(shell pkg-config --libs lua5.4 2>/dev/null),-llua)
-HOST_CC   = $(CC) -isystem $(LUA_INCDIR) $(CPPFLAGS) $(WARNINGS) $(call safe,$(CFLAGS) $(LDFLAGS))
+HOST_CC   = $(CC) -isystem $(LUA_INCDIR) $(CPPFLAGS) $(WARNINGS) $(SYSTEM_INCLUDES) \
+  $(SYSTEM_LDFLAGS) $(call safe,$(CFLAGS) $(LDFLAGS))
 WITH_GL  := $(filter-out 0,$(GL))
 
 .PHONY: static host
@@ -13,17 +14,17 @@ $(BUILD)/libkessrel.a: $(sort $(CORE_OBJECTS) $(if $(WITH_GL),$(GL_OBJECTS)))
 	rm -f $@
 	$(AR) rcs $@ $^
 
-host: all $(BUILD)/host
-	$(CHECKOUT) $(BUILD)/host examples/host.lua $(ARGS)
+host: all $(BUILD)/host$(EXE)
+	$(CHECKOUT) $(RUN) $(BUILD)/host$(EXE) examples/host.lua $(ARGS)
 
 # The modules take Lua's functions from the program, so a Lua that is linked in must export them.
-$(BUILD)/host: examples/host.c | $(BUILD)/headers-$(GL).ok
+$(BUILD)/host$(EXE): examples/host.c | $(BUILD)/headers-$(GL).ok
 	$(call making,CC)
-	$(HOST_CC) $< -rdynamic $(LUA_LIBS) -lGLEW -lglfw -lGL -o $@
+	$(HOST_CC) $< $(EXPORT_LUA) $(LUA_LIBS) $(GL_LIBS) -o $@
 
-$(BUILD)/host-static: examples/host.c $(BUILD)/libkessrel.a
+$(BUILD)/host-static$(EXE): examples/host.c $(BUILD)/libkessrel.a
 	$(call making,CC)
-	$(HOST_CC) -DKESSREL_STATIC $^ $(LUA_LIBS) $(CORE_LIBS) $(GL_LIBS) -pthread -o $@
+	$(HOST_CC) -DKESSREL_STATIC $^ $(LUA_LIBS) $(CORE_LIBS) $(GL_LIBS) $(THREADS) -o $@
 
 $(BUILD)/spec/support/glhost.so $(BUILD)/bench/gl/bare.so: $(BUILD)/%.so: %.c | all
 	$(call making,CC)
@@ -35,8 +36,8 @@ $(BUILD)/spec/support/quirks.so: spec/support/quirks.c | all
 	$(HOST_CC) -shared -fPIC $< -Wl,--no-as-needed -lGLEW -lEGL -o $@
 
 ifneq ($(WITH_GL),)
-test: $(BUILD)/spec/support/quirks.so
-test: $(BUILD)/host $(BUILD)/host-static $(BUILD)/spec/support/glhost.so
+test: $(if $(EXE),,$(BUILD)/spec/support/quirks.so $(BUILD)/spec/support/glhost.so)
+test: $(BUILD)/host$(EXE) $(BUILD)/host-static$(EXE)
 bench: $(BUILD)/bench/gl/bare.so
 lint-c: tidy/examples/host.c
 endif

@@ -1,7 +1,7 @@
 # Gives core.so the headers that a baked file holds, and bakes Battle.
 
-BAKED_HEADERS := $(addprefix csrc/,base/element.h base/isa.h base/mix.h base/near.h vm/baked.h \
-  vm/elements.h vm/layout.h vm/meanings.h vm/port.h vm/segment.h) \
+BAKED_HEADERS := $(addprefix csrc/,base/element.h base/isa.h base/mix.h base/near.h base/system.h \
+  vm/baked.h vm/elements.h vm/layout.h vm/meanings.h vm/port.h vm/segment.h) \
   $(sort $(wildcard csrc/base/wide*.h csrc/base/maths_*.h))
 # All that decides what baked code does. A file with another stamp is never run.
 STAMPED := $(BAKED_HEADERS) csrc/vm/ops.h csrc/vm/baked.c \
@@ -21,12 +21,12 @@ $(BUILD)/gen/native.inc: $(STAMPED) tools/native.mk
 $(BUILD)/obj/api/native.o: $(BUILD)/gen/native.inc
 
 BATTLE_C      := $(BUILD)/gen/game.sim.battle.baked.c
-BATTLE_MODULE := $(BUILD)/game/sim/battle/baked.so
-BAKER          = $(LUA) -E -e 'package.path="lua/?.lua;lua/?/init.lua" package.cpath="$(BUILD)/?.so"'
+BATTLE_MODULE := $(BUILD)/game/sim/battle/baked.$(SO)
+BAKER          = $(LUA) -E -e 'package.path="lua/?.lua;lua/?/init.lua" package.cpath="$(BUILD)/?.$(SO)"'
 
 # Baking runs the library, which a build for another machine, or with a sanitizer, does not allow.
 .PHONY: baked baked-module install-baked
-baked: $(BUILD)/game/sim/core.so
+baked: $(BUILD)/game/sim/core.$(SO)
 	if ($(BAKER) -e 'require("game.sim.core")') >/dev/null 2>&1; then $(MAKE) baked-module; \
 	else echo "$(LUA) cannot load $<, so Battle is not baked, and will run on the lanes"; fi
 
@@ -44,7 +44,7 @@ endif
 # Baking is quick and compiling is not, so a file that has not changed keeps its time.
 $(BATTLE_C): $(BUILD)/gen/battle-baked.ok
 	@:
-$(BUILD)/gen/battle-baked.ok: $(BUILD)/game/sim/core.so tools/bake-battle.lua \
+$(BUILD)/gen/battle-baked.ok: $(BUILD)/game/sim/core.$(SO) tools/bake-battle.lua \
   $(shell find lua/game -name '*.lua')
 	$(call say,BAKE,$(BATTLE_C) (BAKE=0 skips this))
 	mkdir -p $(@D)/new
@@ -60,4 +60,4 @@ $(BUILD)/obj/battle-baked.o: $(BATTLE_C)
 
 $(BATTLE_MODULE): $(BUILD)/obj/battle-baked.o
 	$(call making,LINK)
-	$(LINK) $< -lm -o $@
+	$(LINK) $< -lm $(MODULE_LIBS) -o $@

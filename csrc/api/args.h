@@ -6,16 +6,16 @@
 // Lua resolves a module's symbols as it loads it, and another version lacks some of 5.4's. Declared
 // weak, they let the module load and say what is wrong: see api/version.c.
 #include <luaconf.h>
+
+#include "base/system.h"
 #undef LUA_API
-#define LUA_API extern __attribute__((weak))
+#define LUA_API extern KS_WEAK
 
 #include <lauxlib.h>
 #include <lua.h>
 
 #include "base/element.h"
 #include "base/error.h"
-
-#define KS_EXPORT __attribute__((visibility("default")))
 
 // Raises unless the running Lua is 5.4, with its usual numbers. Every luaopen_* calls it first.
 void ks_check_version(lua_State *L);

@@ -2,7 +2,6 @@
 // in a Lua state of its own, with no libraries and with caps on time and memory, and what it
 // returns is copied out. Private: game.sim.battle is its user.
 #include <stdlib.h>
-#include <time.h>
 
 #include "api/core.h"
 
@@ -19,12 +18,6 @@ typedef struct sandbox {
   double deadline;
   bool late;
 } sandbox;
-
-static double thread_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
   sandbox *box = context;
@@ -44,7 +37,7 @@ static void watch_time(lua_State *inner, lua_Debug *where) {
   void *context;
   lua_getallocf(inner, &context);
   sandbox *box = context;
-  if (thread_seconds() < box->deadline) return;
+  if (ks_system_thread_seconds() < box->deadline) return;
   box->late = true;
   lua_pushnil(inner);
   lua_error(inner);
@@ -102,7 +95,7 @@ static int data_read(lua_State *L) {
   size_t size;
   const char *text = ks_arg_string(L, 1, "text", &size);
   sandbox *box = lua_newuserdatauv(L, sizeof *box, 0);
-  *box = (sandbox){.deadline = thread_seconds() + MAX_SECONDS};
+  *box = (sandbox){.deadline = ks_system_thread_seconds() + MAX_SECONDS};
   static const luaL_Reg metamethods[] = {
       {"__close", sandbox_close}, {"__gc", sandbox_close}, {NULL, NULL}};
   ks_push_metatable(L, "game.sim.sandbox", metamethods);

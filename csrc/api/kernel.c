@@ -127,7 +127,7 @@ static int kernel_run(lua_State *L) {
 
   int top = lua_gettop(L);
   ks_runtime *runtime = lua_touserdata(L, lua_upvalueindex(RUNTIME));
-  double began = runtime->profiling ? ks_profile_now() : 0;
+  double began = runtime->profiling ? ks_system_seconds() : 0;
   ks_vm_status status;
   int compiles = 0;
   for (int attempts = 0;; attempts++) {

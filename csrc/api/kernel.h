@@ -111,9 +111,8 @@ void ks_add_kernel_effects(lua_State *L);
 
 // kernel_profile.c. setProfiler(note) has each run end with note(k, count, seconds, compiles),
 // until setProfiler(nil). The kernel is at index 1, and the run `began` at a time of
-// ks_profile_now.
+// ks_system_seconds.
 int ks_profile_set(lua_State *L);
-double ks_profile_now(void);
 void ks_profile_note(lua_State *L, int64_t count, double began, int compiles);
 
 // load(text, steps, constants, notes) gives a program, or raises if it does not verify.

@@ -1,6 +1,4 @@
 // The hook under kernel.profile. While it is off, a run pays one test of a flag.
-#include <time.h>
-
 #include "api/core.h"
 #include "api/kernel.h"
 
@@ -14,14 +12,8 @@ int ks_profile_set(lua_State *L) {
   return 0;
 }
 
-double ks_profile_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 void ks_profile_note(lua_State *L, int64_t count, double began, int compiles) {
-  double seconds = ks_profile_now() - began;
+  double seconds = ks_system_seconds() - began;
   luaL_checkstack(L, 5, "profiling a kernel");
   // The run itself may have stopped the profile.
   if (lua_getfield(L, LUA_REGISTRYINDEX, PROFILER) != LUA_TFUNCTION) {

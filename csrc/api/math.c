@@ -1,5 +1,4 @@
 // game.sim.math and game.sim.clock.
-#include <time.h>
 
 #include "api/core.h"
 #include "base/maths.h"
@@ -63,9 +62,7 @@ void ks_open_math(lua_State *L) {
 }
 
 static int clock_now(lua_State *L) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+  lua_pushnumber(L, ks_system_seconds());
   return 1;
 }
 

@@ -161,6 +161,7 @@ static int kernel_set_native(lua_State *L) {
   const char *name = ks_arg_string(L, 1, "choice", &size);
   for (size_t k = 0; k < sizeof choices / sizeof *choices; k++) {
     if (size != strlen(choices[k]) || strcmp(name, choices[k]) != 0) continue;
+    if (k == KS_NATIVE_COMPILE) ks_need_native_cache(L);
     native_choice(L);
     ks_get_runtime(L)->native = (ks_native)k;
     return 1;

@@ -27,4 +27,7 @@ static inline void ks_native_prepare(lua_State *L, int files, ks_program *progra
 // Adds the cache's functions to the table on top of the stack.
 void ks_add_native_cache(lua_State *L);
 
+// Raises on a system that has no cache.
+void ks_need_native_cache(lua_State *L);
+
 #endif

@@ -4,11 +4,13 @@
 
 #include <stdbool.h>
 
+#include "base/system.h"
+
 typedef struct ks_error {
   char text[512];
 } ks_error;
 
 // Fills `error` and returns false, so that a failing function can end in `return ks_fail(...)`.
-bool ks_fail(ks_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool ks_fail(ks_error *error, const char *format, ...) __attribute__((format(KS_PRINTF, 2, 3)));
 
 #endif

@@ -2,11 +2,10 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "base/system.h"
 
 // Waking a sleeping thread costs more than a small pass takes, and a tick is many passes in a row.
 // So a worker polls this many times, a few hundred microseconds, before it sleeps.
@@ -25,7 +24,7 @@ typedef struct worker {
 
 struct ks_workers {
   worker workers[KS_MAX_THREADS];
-  int count;
+  int count, wanted;
   ks_task *task;
   void *context;
   atomic_uint round; // odd while a run is open to workers
@@ -93,8 +92,17 @@ static void *serve(void *argument) {
   return NULL;
 }
 
+static void start_threads(void *context) {
+  ks_workers *pool = context;
+  for (pool->count = 1; pool->count < pool->wanted; pool->count++) {
+    worker *fresh = &pool->workers[pool->count];
+    fresh->pool = pool;
+    if (pthread_create(&fresh->thread, NULL, serve, fresh) != 0) break;
+  }
+}
+
 ks_workers *ks_workers_start(int count, ks_error *error) {
-  ks_workers *pool = aligned_alloc(_Alignof(ks_workers), sizeof *pool);
+  ks_workers *pool = ks_system_allocate(sizeof *pool);
   if (!pool) {
     ks_fail(error, "not enough memory");
     return NULL;
@@ -102,18 +110,8 @@ ks_workers *ks_workers_start(int count, ks_error *error) {
   memset(pool, 0, sizeof *pool);
   pthread_mutex_init(&pool->lock, NULL);
   pthread_cond_init(&pool->wake, NULL);
-
-  // Threads inherit the signal mask, and the host's handlers must run on the host's threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  for (pool->count = 1; pool->count < count; pool->count++) {
-    worker *fresh = &pool->workers[pool->count];
-    fresh->pool = pool;
-    if (pthread_create(&fresh->thread, NULL, serve, fresh) != 0) break;
-  }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-
+  pool->wanted = count;
+  ks_system_without_signals(start_threads, pool);
   if (pool->count == count) return pool;
   ks_fail(error, "the system allowed only %d of %d threads", pool->count, count);
   ks_workers_stop(pool);
@@ -127,16 +125,10 @@ void ks_workers_stop(ks_workers *pool) {
   for (int k = 1; k < pool->count; k++) pthread_join(pool->workers[k].thread, NULL);
   pthread_cond_destroy(&pool->wake);
   pthread_mutex_destroy(&pool->lock);
-  free(pool);
+  ks_system_free(pool);
 }
 
 int ks_workers_count(const ks_workers *pool) { return pool ? pool->count : 1; }
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 double ks_workers_shared_seconds(const ks_workers *pool) { return pool ? pool->shared_seconds : 0; }
 
@@ -145,7 +137,7 @@ void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count) {
     for (int k = 0; k < count; k++) task(context, k, 0);
     return;
   }
-  double start = now();
+  double start = ks_system_seconds();
   pool->task = task;
   pool->context = context;
   for (int k = 0; k < pool->count; k++) {
@@ -157,5 +149,5 @@ void ks_workers_run(ks_workers *pool, ks_task *task, void *context, int count) {
   take_tasks(pool, 0);
   atomic_fetch_add(&pool->round, 1);
   for (int poll = 0; atomic_load(&pool->inside) > 0; poll += poll < SPINS) wait_a_little(poll);
-  pool->shared_seconds += now() - start;
+  pool->shared_seconds += ks_system_seconds() - start;
 }

@@ -2,18 +2,15 @@
 // is ever terminated: only the window or the context that we made is destroyed.
 #include "gl/context.h"
 
-#define EGL_NO_X11
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
 #include <GLFW/glfw3.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "gl/x11.h"
+#include "gl/platform.h"
 
-enum { MAJOR = 4, MINOR = 3, MAX_DEVICES = 16 };
+enum { MAJOR = KS_GL_MAJOR, MINOR = KS_GL_MINOR };
 
 // GLFW and GLEW keep globals, so Lua states on different threads take turns to set them up.
 static pthread_mutex_t libraries = PTHREAD_MUTEX_INITIALIZER;
@@ -25,18 +22,12 @@ static bool fail_glfw(ks_error *error) {
                  reason ? reason : "GLFW gave no reason");
 }
 
-// Making a GLX context current over an EGL one ends the process with an X error, and GLFW does so
-// even to create a window.
-static void leave_egl(void) {
-  if (eglGetCurrentContext())
-    eglMakeCurrent(eglGetCurrentDisplay(), EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
-}
-
 // The window stays hidden, so that showing it later keeps the context and all that is in it.
 static bool create_glfw_window(ks_gl_context *context, ks_error *error) {
-  if (ks_gl_x11_disconnected()) return ks_fail(error, "the connection to the display has broken");
+  if (ks_gl_display_disconnected())
+    return ks_fail(error, "the connection to the display has broken");
   if (!glfwInit()) return fail_glfw(error);
-  leave_egl();
+  ks_gl_headless_leave();
   glfwDefaultWindowHints();
   glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, MAJOR);
   glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, MINOR);
@@ -59,54 +50,22 @@ static bool create_window(ks_gl_context *context, ks_error *error) {
   return made;
 }
 
-static bool create_headless_on(ks_gl_context *context, EGLenum platform, void *device,
-                               const EGLint *version) {
-  EGLDisplay display = eglGetPlatformDisplay(platform, device, NULL);
-  if (!display || !eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API)) return false;
-  context->display = display;
-  context->headless = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version);
-  return context->headless != NULL;
-}
-
-// EGL_DEFAULT_DISPLAY needs a display. Devices come first: that is all that NVIDIA's driver offers,
-// and beside it Mesa's surfaceless platform would draw in software.
-static bool create_headless_with(ks_gl_context *context, const EGLint *version) {
-  PFNEGLQUERYDEVICESEXTPROC query =
-      (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
-  EGLDeviceEXT devices[MAX_DEVICES];
-  EGLint count = 0;
-  if (query && query(MAX_DEVICES, devices, &count))
-    for (EGLint k = 0; k < count; k++)
-      if (create_headless_on(context, EGL_PLATFORM_DEVICE_EXT, devices[k], version)) return true;
-  return create_headless_on(context, EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, version);
-}
-
-// If every driver is too old, one gives whatever version it has, so that the error can name it.
-static void create_headless(ks_gl_context *context) {
-  static const EGLint wanted[] = {EGL_CONTEXT_MAJOR_VERSION, MAJOR, EGL_CONTEXT_MINOR_VERSION,
-                                  MINOR, EGL_NONE};
-  if (!create_headless_with(context, wanted)) create_headless_with(context, NULL);
-}
-
 static void make_own_current(ks_gl_context *context) {
   ks_error no_window;
   pthread_mutex_lock(&libraries);
   if (!context->window && !context->headless && !create_window(context, &no_window))
-    create_headless(context);
+    ks_gl_headless_create(context);
   pthread_mutex_unlock(&libraries);
   if (context->window)
     glfwMakeContextCurrent(context->window);
   else if (context->headless)
-    eglMakeCurrent(context->display, EGL_NO_SURFACE, EGL_NO_SURFACE, context->headless);
+    ks_gl_headless_enter(context);
 }
 
 static bool check_version(ks_error *error) {
   const char *version = (const char *)glGetString(GL_VERSION);
   if (!version)
-    return ks_fail(error,
-                   "the GPU needs OpenGL %d.%d, and found no OpenGL driver through GLFW or EGL "
-                   "(on Debian, install libegl-mesa0 and libgl1-mesa-dri)",
-                   MAJOR, MINOR);
+    return ks_fail(error, "the GPU needs OpenGL %d.%d, and %s", MAJOR, MINOR, ks_gl_no_driver());
   char *rest;
   long major = strtol(version, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
   if (major > MAJOR || (major == MAJOR && minor >= MINOR)) return true;
@@ -139,8 +98,8 @@ bool ks_gl_acquire_window(ks_gl_context *context, ks_error *error) {
   bool made = context->window || create_window(context, error);
   pthread_mutex_unlock(&libraries);
   if (!made) return false;
-  leave_egl();
-  if (context->headless) eglDestroyContext(context->display, context->headless);
+  ks_gl_headless_leave();
+  if (context->headless) ks_gl_headless_destroy(context);
   context->headless = NULL;
   glfwMakeContextCurrent(context->window);
   return ks_gl_acquire(context, error);
@@ -152,14 +111,13 @@ void ks_gl_release(ks_gl_context *context) {
     glfwDestroyWindow(context->window);
     pthread_mutex_unlock(&libraries);
   } else if (context->headless) {
-    if (eglGetCurrentContext() == context->headless) eglReleaseThread();
-    eglDestroyContext(context->display, context->headless);
+    ks_gl_headless_destroy(context);
   }
   context->window = context->headless = NULL;
 }
 
 const char *ks_gl_owner(const ks_gl_context *context) {
   if (context->window && glfwGetCurrentContext() == context->window) return "glfw";
-  if (context->headless && eglGetCurrentContext() == context->headless) return "egl";
+  if (context->headless && ks_gl_headless_is_current(context)) return "egl";
   return "host";
 }

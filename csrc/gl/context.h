@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+#define KS_GL_MAJOR 4
+#define KS_GL_MINOR 3
+
 // Starts zeroed. At most one of `window` and `headless` is set.
 typedef struct ks_gl_context {
   struct GLFWwindow *window; // hidden until gl/window.h shows it

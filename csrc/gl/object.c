@@ -2,15 +2,14 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
+
+#include "base/system.h"
 
 void ks_gl_object_adopt(ks_gl_object *object, GLenum type, GLuint id) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
   *object = (ks_gl_object){.type = type, .id = id};
   // No two objects are at one address at one time.
   (void)snprintf(object->label, sizeof object->label, "kessrel %p %llx", (void *)object,
-                 (unsigned long long)now.tv_sec << 30 | (unsigned long long)now.tv_nsec);
+                 (unsigned long long)(ks_system_seconds() * 1e9));
   glObjectLabel(type, id, -1, object->label);
 }
 

@@ -1,13 +1,10 @@
 #include "gl/window.h"
 
-#define EGL_NO_X11
-#include <EGL/egl.h>
 #include <GLFW/glfw3.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
-#include "gl/x11.h"
+#include "base/system.h"
+#include "gl/platform.h"
 
 // The window points at an input only during ks_gl_window_poll.
 static ks_gl_event *add_event(GLFWwindow *window, ks_gl_action action, const char *name) {
@@ -65,15 +62,8 @@ static void on_move(GLFWwindow *window, double x, double y) {
   if (input) input->x = x * input->density, input->y = y * input->density;
 }
 
-// A swap that waits for the display never returns on Wayland while the window is out of sight, and
-// takes a second under Xwayland. Nor will Wayland say when that is. Its compositors never tear, so
-// there the caller alone sets the pace. GLFW uses EGL only on Wayland.
-static bool may_wait_for_display(void) {
-  return !eglGetCurrentContext() && !getenv("WAYLAND_DISPLAY");
-}
-
 void ks_gl_window_show(GLFWwindow *window, int width, int height) {
-  ks_gl_x11_watch();
+  ks_gl_display_watch();
   glfwSetKeyCallback(window, on_key);
   glfwSetMouseButtonCallback(window, on_button);
   glfwSetScrollCallback(window, on_scroll);
@@ -81,16 +71,16 @@ void ks_gl_window_show(GLFWwindow *window, int width, int height) {
   glfwSetWindowShouldClose(window, GLFW_FALSE);
   glfwSetWindowSize(window, width, height);
   glfwShowWindow(window);
-  glfwSwapInterval(may_wait_for_display());
+  glfwSwapInterval(ks_gl_may_wait_for_display());
 }
 
 void ks_gl_window_hide(ks_gl_context *context) {
-  if (context->window && !ks_gl_x11_failed()) {
+  if (context->window && !ks_gl_display_failed()) {
     glfwHideWindow(context->window);
     glfwGetWindowAttrib(context->window, GLFW_VISIBLE); // waits for any error that is on its way
   }
-  if (ks_gl_x11_failed()) ks_gl_release(context);
-  ks_gl_x11_unwatch();
+  if (ks_gl_display_failed()) ks_gl_release(context);
+  ks_gl_display_unwatch();
 }
 
 void ks_gl_window_set_title(GLFWwindow *window, const char *title) {
@@ -102,7 +92,7 @@ void ks_gl_window_swap(GLFWwindow *window) { glfwSwapBuffers(window); }
 void ks_gl_window_poll(GLFWwindow *window, double seconds, ks_gl_input *input) {
   // glfwWaitEventsTimeout would not do: on Wayland each swap brings an event that ends the wait,
   // and on a broken X connection it never ends.
-  if (seconds > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 999999999)}, NULL);
+  if (seconds > 0) ks_system_sleep(seconds);
 
   // GLFW gives the pointer in screen units, which on a dense display are not pixels.
   int units, pixels;
@@ -117,5 +107,5 @@ void ks_gl_window_poll(GLFWwindow *window, double seconds, ks_gl_input *input) {
 
   glfwGetFramebufferSize(window, &input->width, &input->height);
   if (glfwGetWindowAttrib(window, GLFW_ICONIFIED)) input->width = input->height = 0;
-  input->closing = glfwWindowShouldClose(window) || ks_gl_x11_failed();
+  input->closing = glfwWindowShouldClose(window) || ks_gl_display_failed();
 }

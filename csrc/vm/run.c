@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "vm/worker.h"
 
 // Work is counted in additions on a block, about 5 ns each. Handing out less than this loses time.
@@ -30,21 +31,21 @@ struct ks_vm_machine {
 void ks_vm_release(ks_vm_machine **machine) {
   if (!*machine) return;
   for (int k = 0; k < KS_MAX_THREADS; k++) {
-    free((*machine)->workers[k].registers);
-    free((*machine)->workers[k].masks);
-    free((*machine)->workers[k].walks);
+    ks_system_free((*machine)->workers[k].registers);
+    ks_system_free((*machine)->workers[k].masks);
+    ks_system_free((*machine)->workers[k].walks);
     free((*machine)->workers[k].undo);
     free((*machine)->workers[k].log.effects);
   }
-  free(*machine);
+  ks_system_free(*machine);
   *machine = NULL;
 }
 
 // Replaces `block` with zeroed memory of at least `size` bytes, in whole cache lines.
 static void *renew(void *block, size_t size) {
-  free(block);
+  ks_system_free(block);
   size = (size + 64) & ~(size_t)63;
-  block = aligned_alloc(64, size);
+  block = ks_system_allocate(size);
   return block ? memset(block, 0, size) : NULL;
 }
 

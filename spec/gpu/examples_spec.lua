@@ -1,6 +1,6 @@
 local Desktop = require("spec.support.desktop")
-local built = require("spec.support.hosts").built
 local helpers = require("spec.support.helpers")
+local program = require("spec.support.hosts").program
 
 describe("examples/host.c #gl", function()
   local desktop
@@ -16,14 +16,14 @@ describe("examples/host.c #gl", function()
   end
 
   it("draws the battle with its own shader, with the modules loaded or linked in", function()
-    local pixels = pixelsDrawn(built("host"))
+    local pixels = pixelsDrawn(program("host"))
     -- Its shader gives 9,400 units 4 pixels each, 1,200 of them 16 and 8 of them 121.
     assert.near(9400 * 4 + 1200 * 16 + 8 * 121, pixels, 500)
-    assert.equal(pixels, pixelsDrawn("env LUA_CPATH=/nowhere/?.so " .. built("host-static")))
+    assert.equal(pixels, pixelsDrawn("env LUA_CPATH=/nowhere/?.so " .. program("host-static")))
   end)
 
   it("reports a script's error and fails", function()
-    local status, _, errors = run(built("host") .. " nothing.lua")
+    local status, _, errors = run(program("host") .. " nothing.lua")
     assert.equal(1, status)
     assert.matches("^host: cannot open nothing.lua", errors)
   end)

@@ -2,11 +2,11 @@
 #   make fuzz FUZZ="seconds=600 seed=5000"
 #   make sanitize GOAL=fuzz FUZZ="seconds=1800"
 
-$(BUILD)/spec/hosts/states: spec/hosts/states.c | $(BUILD)/headers-$(GL).ok
+$(BUILD)/spec/hosts/states$(EXE): spec/hosts/states.c | $(BUILD)/headers-$(GL).ok
 	$(call making,CC)
-	$(HOST_CC) $< -rdynamic $(LUA_LIBS) -pthread -o $@
+	$(HOST_CC) $< $(EXPORT_LUA) $(LUA_LIBS) $(THREADS) -o $@
 
-test: $(BUILD)/spec/hosts/states
+test: $(BUILD)/spec/hosts/states$(EXE)
 lint-c: tidy/spec/hosts/states.c
 
 .PHONY: fuzz

@@ -3,6 +3,10 @@ local assert = require("luassert")
 
 local helpers = {}
 
+-- Whether this is the Windows build, under Wine, and what each of its Lua states then runs first.
+helpers.WINE = package.config:sub(1, 1) == "\\"
+helpers.PRELUDE = helpers.WINE and ("dofile(%q) "):format(os.getenv("SPEC_LINUX")) or ""
+
 -- Calls fn(...), and asserts that it raises a message that contains `text`. Returns the message.
 function helpers.raises(text, fn, ...)
   local ok, message = pcall(fn, ...)
@@ -43,6 +47,7 @@ function helpers.run(command)
   local output = pipe:read("a")
   local _, how, status = pipe:close()
   local errorOutput = helpers.readFile(errors)
+  if helpers.WINE then errorOutput = errorOutput:gsub("\r\n", "\n") end
   os.remove(errors)
   return how == "signal" and 128 + status or status, output, errorOutput
 end
@@ -50,7 +55,8 @@ end
 -- The interpreter that runs the specs.
 local first = 0
 while arg[first - 1] do first = first - 1 end
-helpers.LUA = helpers.quote(arg[first])
+helpers.LUA = helpers.WINE and os.getenv("SPEC_LUA") .. " -e " .. helpers.quote(helpers.PRELUDE)
+  or helpers.quote(arg[first])
 
 -- Runs Lua source in a process of its own, after an optional prefix such as "xvfb-run -a".
 function helpers.runLua(source, prefix)

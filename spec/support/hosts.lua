@@ -4,12 +4,18 @@ local helpers = require("spec.support.helpers")
 
 local hosts = {}
 
-local PATH = 'package.path = "./?.lua;" .. package.path; '
+local PATH = helpers.PRELUDE .. 'package.path = "./?.lua;" .. package.path; '
 
 -- A file of the build that is under test.
 function hosts.built(name)
   local core = assert(package.searchpath("game.sim.core", package.cpath))
-  return helpers.quote((core:gsub("game/sim/core.so$", name)))
+  return helpers.quote((core:gsub("game.sim.core%.%a+$", name)))
+end
+
+-- The command that starts a program of that build.
+function hosts.program(name)
+  if not helpers.WINE then return hosts.built(name) end
+  return os.getenv("SPEC_WINE") .. " " .. hosts.built(name .. ".exe")
 end
 
 local function output(status, text, errors)
@@ -19,7 +25,7 @@ end
 
 -- What the source prints in `rounds` states in turn on each of `threads` threads. It must not fail.
 function hosts.states(threads, rounds, source)
-  return output(helpers.run(("%s %d %d %s"):format(hosts.built("spec/hosts/states"), threads,
+  return output(helpers.run(("%s %d %d %s"):format(hosts.program("spec/hosts/states"), threads,
     rounds, helpers.quote(PATH .. source))))
 end
 

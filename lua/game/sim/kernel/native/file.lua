@@ -51,7 +51,7 @@ static int withdraw(lua_State *L) {
   return 0;
 }
 
-__attribute__((visibility("default"))) int luaopen_$NAME(lua_State *L);
+KS_EXPORT int luaopen_$NAME(lua_State *L);
 int luaopen_$NAME(lua_State *L) {
   if (!rounds_exactly()) {
     lua_pushliteral(L, "the baked kernels of $NAME were built with flags that change how numbers "
@@ -78,7 +78,7 @@ int luaopen_$NAME(lua_State *L) {
 ]]
 
 local CACHED = [[
-__attribute__((visibility("default"))) const ks_baked_file *ks_baked(void);
+KS_EXPORT const ks_baked_file *ks_baked(void);
 const ks_baked_file *ks_baked(void) { return rounds_exactly() ? &baked : NULL; }
 ]]
 
@@ -99,6 +99,7 @@ local function headers()
     end)
     table.insert(isWide[name] and wide or plain, text)
   end
+  add("base/system.h")
   add("base/isa.h")
   add("vm/segment.h")
   return table.concat(plain), table.concat(wide)

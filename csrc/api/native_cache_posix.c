@@ -134,6 +134,8 @@ static int cache_list(lua_State *L) {
   return 1;
 }
 
+void ks_need_native_cache(lua_State *L) { (void)L; }
+
 void ks_add_native_cache(lua_State *L) {
   static const luaL_Reg functions[] = {{"makeFolder", cache_make_folder},
                                        {"isPrivate", cache_is_private},
