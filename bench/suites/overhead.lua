@@ -60,8 +60,8 @@ local function copier(count)
     for place = 1, #layers do layers[place][i] = from[i] end
   end)
   copy:run(0, 1024)
-  return measure.timed(4 * count, function()
-    for run = 1, 4 do copy:run(run % 2, 1024) end
+  return measure.timed(4000, function(total)
+    for run = 1, total // count do copy:run(run % 2, 1024) end
   end)
 end
 rounds = measure.inTurn({ few = copier(100), many = copier(1000) })

@@ -65,8 +65,11 @@ describe("effects", function()
         agrees(200, function()
           local v = noise("f32", 200)
           v[5], v[6], v[7], v[70] = wild, wild, -wild, -wild
-          return view.new("f32", 1), v
-        end, function(i, sum, v) kernel.add(sum, 0, v[i]) end)
+          return view.new("f32", 1), view.new("f64", 1), v
+        end, function(i, narrow, wide, v)
+          kernel.add(narrow, 0, v[i])
+          kernel.add(wide, 0, v[i])
+        end)
       end
     end)
   end)
