@@ -68,7 +68,7 @@ describe("a flow", function()
         x, z = x + random(-4, 3) / 8 * size, z + random(-4, 3) / 8 * size
         local limit = 1.1 * flow:distance(x, z) + size
         if limit < math.huge then
-          assert(maps.walk(flow, x, z, (0.1 + random() * 0.5) * size, limit) <= limit, seed)
+          assert(maps.walk(flow, x, z, (0.1 + random() * 0.9) * size, limit) <= limit, seed)
           walks = walks + 1
         end
       end

@@ -33,7 +33,8 @@ end
 R["state.new"] = function()
   local world = oneOf(a("world"), states.play(states.game(), random(9)).world)
   return { data = plain(1), units = maybe(a("units")), world = maybe(world),
-    bytes = maybe(a("buffer")), view = maybe(a("view")), list = maybe(a("list")) }
+    bytes = maybe(a("buffer")), view = maybe(a("view")), list = maybe(a("list")),
+    map = maybe(a("nav.map")), flow = maybe(a("nav.flow")) }
 end
 R["state.write"] = function() return recipes.scratch, pick.text() end
 R["state:restore"] = function(s) return saved(s), maybe({ partial = random(2) == 1 }) end
