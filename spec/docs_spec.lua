@@ -23,7 +23,7 @@ local function split(path)
   return table.concat(code, "\n"), "\n" .. table.concat(prose, "\n") .. "\n"
 end
 
-local PAGES = lines("ls README.md docs/*.md")
+local PAGES = lines("ls README.md CONTRIBUTING.md docs/*.md")
 
 describe("the Lua blocks, in order,", function()
   for _, page in ipairs(PAGES) do
