@@ -1,18 +1,14 @@
-// The viewer's ground, at y = 0, and the sky. Lines every 10 m and 50 m give the scale.
+// The plain, at y = 0, and the sky. On a field, lines every 10 m and 50 m give the scale.
 #include "noise.glsl"
+#include "grass.glsl"
 
 uniform vec3 eye;
-uniform vec2 halfField;
 uniform float pixelAngle;
 
 in vec3 ray;
 out vec4 pixel;
 
-const vec3 GRASS = vec3(0.33, 0.44, 0.20), STRAW = vec3(0.52, 0.54, 0.27);
-const vec3 EARTH = vec3(0.50, 0.43, 0.27);
-const vec3 HAZE = vec3(0.78, 0.84, 0.86), SKY = vec3(0.42, 0.60, 0.84);
-const vec3 HILLS = vec3(0.44, 0.56, 0.64);
-const mat2 ASKEW = mat2(0.8, 0.6, -0.6, 0.8); // so that no octave lines up with another
+const vec3 SKY = vec3(0.42, 0.60, 0.84), HILLS = vec3(0.44, 0.56, 0.64);
 
 // 1 on a line, a pixel wide, and nothing once the lines are too close to tell apart.
 float lines(vec2 at, float spacing, float blur) {
@@ -36,12 +32,7 @@ void main() {
   vec2 at = eye.xz + ray.xz * range;
   float blur = range * pixelAngle * inversesqrt(fall); // the metres to a pixel
 
-  float broad = noise(ASKEW * at * 0.021), middle = noise(at * ASKEW * 0.13);
-  float fine = (noise(ASKEW * at * 1.3) - 0.5) * max(1.0 - 1.3 * blur, 0.0);
-  fine += (noise(at * ASKEW * 5.5) - 0.5) * max(1.0 - 5.5 * blur, 0.0);
-  float dryness = 0.68 * broad + 0.32 * middle + 0.16 * fine;
-  vec3 color = mix(GRASS, STRAW, dryness);
-  color = mix(color, EARTH, 0.7 * smoothstep(0.64, 0.74, dryness)) * (1.0 + 0.1 * fine);
+  vec3 color = grass(at, blur);
 
   vec2 beyond = abs(at) - halfField;
   float outside = max(beyond.x, beyond.y);
@@ -49,7 +40,6 @@ void main() {
   color += grid + 0.16 * max(1.0 - abs(outside) / (0.3 + blur), 0.0);
   color *= 1.0 - 0.22 * clamp(outside * 0.04, 0.0, 1.0);
 
-  float haze = max(outside - 40.0, 0.0) + 0.1 * range;
-  color = mix(color, HAZE, haze / (haze + 3.0 * halfField.x + 200.0));
+  color = hazed(color, max(outside - 40.0, 0.0) + 0.1 * range);
   pixel = vec4(ray.y < 0.0 ? color : sky(), 1.0);
 }

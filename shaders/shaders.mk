@@ -1,5 +1,5 @@
-# Embeds the shaders in gl.so, lints them as the driver will see them, and draws the manual's
-# pictures with them.
+# Embeds the shaders and a font in gl.so, lints them as the driver will see them, and draws the
+# manual's pictures with them.
 
 SHADERS := $(sort $(wildcard shaders/*.comp shaders/*.vert shaders/*.frag shaders/*.glsl))
 
@@ -14,6 +14,16 @@ $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
 
 $(BUILD)/obj/api/gl/module.o: $(BUILD)/gen/shaders.inc
 
+# The font that game.sim.draw has built in, as a C string for csrc/gl/text.c.
+FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,/usr/share/fonts/* /usr/share/fonts/*/*)))
+$(BUILD)/gen/font.inc: $(wildcard $(FONT))
+	$(call making,EMBED)
+	test -r "$(FONT)" || { echo "kessrel: cannot find DejaVuSans.ttf: install fonts-dejavu-core" \
+	  "(its name on Debian), or set FONT to a TrueType file" >&2; exit 1; }
+	od -An -v -tx1 "$(FONT)" | sed 's/ *$$//; s/  */\\x/g; s/.*/"&"/' >$@
+
+$(BUILD)/obj/gl/text.o: $(BUILD)/gen/font.inc
+
 .PHONY: lint-shaders pictures
 lint: lint-shaders
 lint-shaders: all
@@ -22,5 +32,4 @@ lint-shaders: all
 pictures: all
 	@tools/setup pictures
 	$(CHECKOUT) $(LUA) tools/pictures.lua
-	$(CHECKOUT) $(LUA) examples/horde.lua docs/images/horde.png
 	pngquant --force --ext .png --speed 1 --floyd=0.5 docs/images/*.png

@@ -71,16 +71,18 @@ describe("Battle.new", function()
 end)
 
 describe("Battle's code", function()
-  it("requires only its own files and the public modules", function()
-    local _, files = helpers.run("LD_PRELOAD= find lua/game/sim/battle* -name '*.lua'")
+  it("requires only its own files and the public modules, and so does the viewer", function()
+    local _, files =
+      helpers.run("LD_PRELOAD= find lua/game/sim/battle* lua/game/sim/viewer -name '*.lua'")
     local count = 0
     for file in files:gmatch("[^\n]+") do
       local source = helpers.readFile(file):gsub("%-%-[^\n]*", "")
       assert.is_nil(source:match("debug%.") or source:match("package%.loaded"), file)
       for call in source:gmatch("require[^\n]*") do
         local name = call:match('^require%("([%w.]+)"%)') or call
-        local public = name:find("^game%.sim%.%w+$") and package.searchpath(name, package.path)
-        assert.is_truthy(public or name == "game.shared" or name:find("^game%.sim%.battle%."), name)
+        local public = name:find("^game%.sim%.%w+$") and package.searchpath(name, "lua/?.lua")
+        local own = name:find("^game%.sim%." .. file:match("sim/(%a+)") .. "%.")
+        assert.is_truthy(own or public or name == "game.shared", name)
         count = count + 1
       end
     end

@@ -10,31 +10,37 @@ local function lines(command)
   return list
 end
 
--- A page's Lua, with every other line blank so that an error has the page's line; and its prose.
+-- A page's Lua, with every other line blank so that an error has the page's line; its prose; and
+-- the programs that it says to save, in blocks that are marked `lua file=NAME`.
 local function split(path)
-  local code, prose, fence = {}, {}, nil
+  local code, prose, files, fence = {}, {}, {}, nil
   for line in io.lines(path) do
     local mark = line:match("^%s*```(.*)")
     if mark then fence = not fence and mark end
     code[#code + 1] = fence == "lua" and not mark and line or ""
+    local file = fence and not mark and fence:match("^lua file=(.+)")
+    if file then files[file] = (files[file] or "") .. line .. "\n" end
     if not (fence or mark) then prose[#prose + 1] = line end
   end
   assert(not fence, path .. " ends inside a fence")
-  return table.concat(code, "\n"), "\n" .. table.concat(prose, "\n") .. "\n"
+  return table.concat(code, "\n"), "\n" .. table.concat(prose, "\n") .. "\n", files
 end
 
 local PAGES = lines("ls README.md CONTRIBUTING.md docs/*.md")
 
 describe("the Lua blocks, in order,", function()
   for _, page in ipairs(PAGES) do
-    local code = split(page)
+    local code, _, files = split(page)
     local needsGl = code:find("game.sim.gpu", 1, true) or code:find("upload()", 1, true)
+      or code:find("game.sim.window", 1, true)
     if code:find("%S") then
       local tags = (needsGl and " #gl" or "") .. (code:find('%.obj"') and " #assimp" or "")
       it(("of %s run%s"):format(page, tags), function()
         local folder, name = lines("mktemp -d")[1], page:match("[^/]*$")
         finally(function() lines("rm -r " .. helpers.quote(folder)) end)
         helpers.writeFile(folder .. "/" .. name, code)
+        for file, text in pairs(files) do helpers.writeFile(folder .. "/" .. file, text) end
+        if next(files) then lines("cp -r examples/models " .. helpers.quote(folder)) end
         local status, _, errors =
           helpers.run(("cd %s && %s %s"):format(helpers.quote(folder), helpers.LUA, name))
         assert.equal(0, status, errors)
@@ -82,6 +88,14 @@ describe("the reference", function()
       local ghoul = model.load("examples/models/ghoul.kmodel")
       return ghoul, getmetatable(ghoul), ghoul.clips[1]
     end },
+    ["game.sim.window"] = { "window", gl = true, function(window)
+      local player = window.play(window.open, { width = 1, height = 1 })
+      return getmetatable(player), getmetatable(player.window)
+    end },
+    ["game.sim.camera"] = { "camera", function(camera)
+      return getmetatable(camera.new({ width = 1, height = 1 }))
+    end },
+    ["game.sim.draw"] = { "draw", function() end },
     ["game.sim.crowd"] = { "crowd", gl = true, function(crowd)
       return getmetatable(crowd.new(require("game.sim.units").new()))
     end },

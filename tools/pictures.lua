@@ -13,6 +13,8 @@ local battle = Battle.new({ scenario = "siege", seed = 1 })
 local film <close> = viewer.film(battle)
 for _, shot in ipairs(SHOTS) do
   while battle.tick < shot.tick do battle:step() end
-  for _, key in ipairs({ "x", "z", "yaw", "pitch", "distance" }) do film.rig[key] = shot[key] end
+  for _, key in ipairs({ "x", "z", "yaw", "pitch", "distance" }) do
+    film.scene.camera[key] = shot[key]
+  end
   film:write(("docs/images/%s.png"):format(shot.name))
 end

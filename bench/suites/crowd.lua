@@ -2,10 +2,8 @@
 -- plain box of 12 triangles for each slot. Every peer clears the canvas and waits for the picture.
 
 local Battle = require("game.sim.battle")
-local Rig = require("game.sim.viewer.rig")
 local Scene = require("game.sim.viewer.scene")
 local bare = require("bench.gl.bare")
-local camera = require("game.sim.crowd.camera")
 local crowd = require("game.sim.crowd")
 local gpu = require("game.sim.gpu")
 local measure = require("bench.measure")
@@ -14,15 +12,15 @@ local WIDTH, HEIGHT, FRAMES = 1280, 720, 3
 
 local battle = Battle.new({ scenario = "full" })
 for _ = 1, 20 do battle:step() end
-local U, rig = battle.units, Rig.new(battle)
-rig:overlook(WIDTH / HEIGHT)
+local U = battle.units
 U.upload()
 
 local canvas <close> = gpu.canvas(WIDTH, HEIGHT)
 local army <close> = crowd.new(U)
-local scene <close> = Scene.new(battle)
-local view = rig:camera()
-bare.setUpBoxes(U.ensure().id, table.unpack(camera.matrix(view, WIDTH / HEIGHT)))
+local scene <close> = Scene.new(battle, canvas)
+scene:overlook()
+local view = scene.camera
+bare.setUpBoxes(U.ensure().id, table.unpack(view:matrix()))
 
 local function peer(frame)
   frame() -- the driver compiles on first use
@@ -42,10 +40,10 @@ local rounds = measure.inTurn({
   boxes = rendering(function() bare.drawBoxes(U.capacity) end),
   units = rendering(function() army:draw(view, { shadows = false }) end),
   shadowed = rendering(function() army:draw(view) end),
-  frame = peer(function()
+  frame = rendering(function()
     U.upload()
-    scene:draw(canvas, { rig = rig, detail = 1, note = "H lists the keys",
-      times = { { "step", "0.00 ms" }, { "upload", "0.00 ms" }, { "draw", "0.00 ms" } } })
+    scene:draw({ detail = 1, note = "H lists the keys",
+      times = { { "step", "0.00 ms" }, { "upload", "0.00 ms" }, { "frame", "0.00 ms" } } })
   end),
 }, 15)
 assert(army:counts() == U.capacity, "every slot must be drawn")

@@ -19,11 +19,14 @@ static int64_t gather(const ks_gl_rows *rows, float *out) {
   return kept;
 }
 
-int64_t ks_gl_rows_write(const ks_gl_rows *rows, ks_gl_buffer *buffer) {
+int64_t ks_gl_rows_write(const ks_gl_rows *rows, ks_gl_buffer *buffer, float *greatest) {
   size_t stride = (size_t)rows->width * sizeof(float);
   float *floats = malloc((size_t)rows->count * stride);
   if (!floats) return -1;
   int64_t kept = gather(rows, floats);
+  *greatest = -INFINITY;
+  for (int64_t row = 0; row < kept; row++)
+    if (floats[row * rows->width] > *greatest) *greatest = floats[row * rows->width];
   if (kept > 0) {
     GLuint before = (GLuint)ks_gl_integer(GL_COPY_WRITE_BUFFER_BINDING);
     glBindBuffer(GL_COPY_WRITE_BUFFER, buffer->object.id);

@@ -15,7 +15,8 @@ typedef struct ks_gl_rows {
 } ks_gl_rows;
 
 // Gives the buffer new storage, so that no earlier draw is waited for, and fills it. A row with a
-// value that is not finite is left out. Returns how many are left, or -1 if memory ran out.
-int64_t ks_gl_rows_write(const ks_gl_rows *rows, ks_gl_buffer *buffer);
+// value that is not finite is left out. Returns how many are left, or -1 if memory ran out,
+// and the greatest value of their first column.
+int64_t ks_gl_rows_write(const ks_gl_rows *rows, ks_gl_buffer *buffer, float *greatest);
 
 #endif

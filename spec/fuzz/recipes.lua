@@ -10,5 +10,6 @@ require("spec.fuzz.recipes.nav")
 require("spec.fuzz.recipes.battle")
 require("spec.fuzz.recipes.gpu")
 require("spec.fuzz.recipes.model")
+require("spec.fuzz.recipes.window")
 
 return require("spec.fuzz.book")

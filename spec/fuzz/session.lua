@@ -14,7 +14,8 @@ local wild = require("spec.fuzz.wild")
 local random = math.random
 
 local CALLS, MAX_DEPTH, SLOW_SECONDS = 400, 3, 20
-local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.download" }
+local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.download",
+  "^window", "^draw", "^camera:control" }
 
 -- These cost milliseconds or undo much, so a round makes them only one time in so many.
 local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["crowd.new"] = 4,
@@ -24,8 +25,9 @@ local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["cr
 local THEMES = { "buffer view list math clock", "kernel list view buffer units", "units view",
   "store values view function", "world chunk walk function values view", "world chunk kernel",
   "grid view store list", "state view list world:s world:delete",
-  "battle units view", "battle data function", "." }
-local GL_THEMES = { "gpu view units", "gpu crowd units", "crowd gpu.canvas model" }
+  "battle units view", "battle data function", "camera units view", "." }
+local GL_THEMES = { "gpu view units", "gpu crowd units", "crowd gpu.canvas model",
+  "window camera", "draw camera view nav.map" }
 
 local STATE = {
   buffer = buffer.tostring,
@@ -124,7 +126,10 @@ local function restrain(name, arguments, object)
     arguments[2] = {} -- it would write its times over the object's own fields
   elseif (name == "state.write" or name == "kernel.bake") and arguments[1] ~= recipes.scratch then
     arguments[1] = type(arguments[1]) == "string" and recipes.scratch .. "/no/such/folder" or nil
-  elseif name == "gpu.canvas:save" and type(second) == "string" and second ~= recipes.scratch then
+  elseif recipes.restraints[name] then
+    recipes.restraints[name](arguments)
+  elseif (name == "gpu.canvas:save" or name == "window:save") and type(second) == "string"
+    and second ~= recipes.scratch then
     arguments[2] = recipes.scratch .. "/no/such/folder"
   end
 end
@@ -182,7 +187,8 @@ local function step()
   local name = theme[random(#theme)]
   if random(RARE[name] or 1) > 1 then return end
   local function callOnce() call(name, random(5) <= 2) end
-  local canvas = name == "crowd:draw" and recipes.obtain("gpu.canvas")
+  local canvas = (name == "crowd:draw" or name:find("^draw%."))
+    and recipes.obtain("gpu.canvas")
   if not (canvas and pcall(canvas.render, canvas, callOnce)) then callOnce() end
 end
 
@@ -262,6 +268,7 @@ local session = {}
 -- failure once. The file options.trace has the calls of the current round, in case of a crash.
 function session.run(options)
   withGl, recipes.scratch = options.gl, options.trace .. ".file"
+  recipes.withGl = withGl
   if withGl then table.move(GL_THEMES, 1, #GL_THEMES, #THEMES + 1, THEMES) end
   trace = assert(io.open(options.trace, "w"))
   discover()

@@ -1,4 +1,4 @@
--- A virtual display with the `kessrel` command running on it, for xdotool to drive like a player.
+-- A virtual display with a game running on it, for xdotool to drive like a player.
 local assert = require("luassert")
 local clock = require("game.sim.clock")
 local helpers = require("spec.support.helpers")
@@ -22,6 +22,10 @@ local function start(command)
 end
 
 local function output(command) return (select(2, helpers.run(command)):gsub("\n$", "")) end
+
+function Desktop.example(name)
+  return helpers.quote(("%s/examples/%s.lua"):format(output("pwd"), name))
+end
 
 function Desktop.new()
   local self = setmetatable({ folder = output(UNWATCHED .. "mktemp -d") }, Desktop)
@@ -51,10 +55,10 @@ function Desktop:awaitTitle(title)
   end)
 end
 
--- Runs the command in the desktop's folder, and waits for its window.
-function Desktop:launch(flags, title)
-  self.game, self.gameId = start(("cd %s && %s exec %s %s/examples/battle.lua %s 2>&1"):format(
-    self.folder, self.display, helpers.LUA, helpers.quote(output("pwd")), flags))
+-- Runs the command, or another script, in the desktop's folder, and waits for its window.
+function Desktop:launch(flags, title, script)
+  self.game, self.gameId = start(("cd %s && %s exec %s %s %s 2>&1"):format(self.folder,
+    self.display, helpers.LUA, script or Desktop.example("battle"), flags))
   self:awaitTitle(title)
   self:xdotool("windowfocus --sync " .. self.window)
 end

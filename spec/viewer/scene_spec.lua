@@ -1,14 +1,10 @@
 local Battle = require("game.sim.battle")
-local K = require("game.shared")
-local Rig = require("game.sim.viewer.rig")
 local Scene = require("game.sim.viewer.scene")
 local U = require("game.sim.units")
 local buffer = require("game.sim.buffer")
-local camera = require("game.sim.crowd.camera")
 local gpu = require("game.sim.gpu")
 local helpers = require("spec.support.helpers")
 local hud = require("game.sim.viewer.hud")
-local orders = require("game.sim.viewer.orders")
 local viewer = require("game.sim.viewer")
 
 local WIDTH, HEIGHT = 320, 200
@@ -23,70 +19,6 @@ local DRILL = {
 }
 
 local function drill() return Battle.new({ scenario = DRILL, units = U.new() }) end
-
-local function project(rig, x, y, z)
-  local m = camera.matrix(rig:camera(), WIDTH / HEIGHT)
-  local function row(k) return m[k] * x + m[4 + k] * y + m[8 + k] * z + m[12 + k] end
-  return { x = (1 + row(1) / row(4)) * WIDTH / 2, y = (1 - row(2) / row(4)) * HEIGHT / 2 }
-end
-
-describe("the viewer's camera", function()
-  it("picks the point that it draws at a pixel, and nothing in the sky", function()
-    local rig = Rig.new(drill())
-    rig:pan(5, -9)
-    rig:orbit(2, -1)
-    rig:zoom(0.7)
-    local x, z = rig:pick(project(rig, 12, 0.5, -7), WIDTH, HEIGHT, 0.5)
-    assert.near(12, x, 1e-6)
-    assert.near(-7, z, 1e-6)
-    assert.is_nil((rig:pick({ x = 0, y = 0 }, WIDTH, HEIGHT, 0)))
-  end)
-
-  it("pans the way the picture lies, and never leaves the field", function()
-    local rig = Rig.new(drill())
-    local x, z = rig.x, rig.z
-    rig:pan(5, 0)
-    assert.is_true(project(rig, x, 1, z).x < WIDTH / 2 - 5)
-    rig:pan(0, 5)
-    assert.is_true(project(rig, x, 1, z).y > HEIGHT / 2 + 2)
-    rig:pan(0, 1e6)
-    assert.same({ 70, 70 }, { rig.x, rig.z })
-  end)
-
-  it("can take in the whole of a field of any shape", function()
-    local rig = Rig.new(drill())
-    for _, field in ipairs({ { 380, 340 }, { 3000, 100 }, { 100, 3000 } }) do
-      rig.field = { width = field[1], depth = field[2] }
-      rig:overlook(WIDTH / HEIGHT)
-      for corner = 0, 3 do
-        local at = project(rig, field[1] * (corner % 2 - 0.5), 0, field[2] * (corner // 2 - 0.5))
-        assert.is_true(at.x >= 0 and at.x <= WIDTH and at.y >= 0 and at.y <= HEIGHT)
-      end
-    end
-  end)
-end)
-
-describe("a click on the field", function()
-  it("chooses the regiment of the nearest man, if one is in reach", function()
-    local battle = drill()
-    for _, regiment in ipairs(battle:regiments()) do
-      local x, _, z = battle.units.read(regiment.first)
-      assert.equal(regiment.id, orders.choose(battle, x, z, 30))
-    end
-    assert.is_nil(orders.choose(battle, 0, -60, 30))
-  end)
-
-  it("orders an attack on an enemy, and a move anywhere else", function()
-    local battle = drill()
-    local x, _, z = battle.units.read((battle.units.range(K.UNIT_KIND.SKITTER)))
-    battle:order(orders.compose(battle, 0, x, z, 2))
-    battle:order(orders.compose(battle, 1, 20, -50, 2))
-    battle:step()
-    local first, second = table.unpack(battle:regiments())
-    assert.same({ "attack", "move" }, { first.order, second.order })
-    assert.same({ 20, -50 }, { second.goalX, second.goalZ })
-  end)
-end)
 
 describe("the HUD", function()
   it("lists the wave and the count of each caste", function()
@@ -107,12 +39,17 @@ describe("the HUD", function()
 end)
 
 describe("the viewer's scene #gl", function()
-  local battle, scene, canvas, rig
+  local battle, scene, canvas
+
+  local function project(...)
+    local x, y = scene.camera:toScreen(...)
+    return { x = x, y = y }
+  end
 
   local function pixels(shot)
-    shot.rig, shot.detail = rig, 1
+    shot.detail = 1
     battle.units.upload()
-    scene:draw(canvas, shot)
+    canvas:render(function() scene:draw(shot) end)
     return buffer.tostring(canvas:pixels())
   end
 
@@ -133,8 +70,8 @@ describe("the viewer's scene #gl", function()
   end
 
   setup(function()
-    battle = drill()
-    scene, canvas, rig = Scene.new(battle), gpu.canvas(WIDTH, HEIGHT), Rig.new(battle)
+    battle, canvas = drill(), gpu.canvas(WIDTH, HEIGHT)
+    scene = Scene.new(battle, canvas)
   end)
 
   teardown(function()
@@ -150,15 +87,35 @@ describe("the viewer's scene #gl", function()
         local missile = { id = 5, kind = kind, x = 10, y = y, z = 12, heading = 1, pitch = 0,
           radius = 3, count = 30, landed = y == 0, burning = y == 0 }
         function battle.missiles() return { missile } end
-        assertNear(project(rig, 10, y, 12), change(empty, pixels({})), 8)
+        assertNear(project(10, y, 12), change(empty, pixels({})), 8)
       end
     end
   end)
 
-  it("rings the chosen regiment", function()
-    local regiment = battle:regiments()[2]
-    local ring = change(pixels({}), pixels({ chosen = regiment.id }))
-    assertNear(project(rig, regiment.x, 0, regiment.z), ring, 8)
+  it("rings the units of a chosen group", function()
+    local regiment = battle:groups()[2]
+    local ring = change(pixels({}), pixels({ chosen = { regiment } }))
+    assertNear(project(regiment.x, 0, regiment.z), ring, 8)
+  end)
+
+  it("dresses each side in its colour, where one caste fights for both", function()
+    local mirror = Battle.new({ units = U.new(), scenario = {
+      field = { width = 60, depth = 60 },
+      sides = { { name = "west", color = 0xff0000 }, { name = "east", color = 0x0000ff } },
+      armies = { { caste = "brute", side = "west", groups = 1, x = -15 },
+        { caste = "brute", side = "east", groups = 1, x = 15 } },
+    } })
+    local dressed <close> = Scene.new(mirror, canvas)
+    mirror.units.upload()
+    canvas:render(function() dressed:draw({ detail = 1 }) end)
+    local bytes = buffer.tostring(canvas:pixels())
+    for _, group in ipairs(mirror:groups()) do
+      local x, y, z = mirror.units.read(group.first)
+      local px, py = dressed.camera:toScreen(x, y + 1.3, z)
+      local red, green, blue = string.unpack("BBB", bytes, 4 * (py // 1 * WIDTH + px // 1) + 1)
+      assert.same({ group.side == "west", false, group.side == "east" },
+        { red > 60, green > 60, blue > 60 })
+    end
   end)
 
   it("puts the times, a note and the outcome each in its place, whatever their text", function()

@@ -1,8 +1,7 @@
 local Battle = require("game.sim.battle")
 local Desktop = require("spec.support.desktop")
-local Rig = require("game.sim.viewer.rig")
+local Scene = require("game.sim.viewer.scene")
 local U = require("game.sim.units")
-local camera = require("game.sim.crowd.camera")
 local helpers = require("spec.support.helpers")
 
 local WIDTH, HEIGHT = 480, 320
@@ -36,9 +35,7 @@ describe("the viewer's window #gl", function()
   -- The pixel at which the window first shows a point of the field.
   local function pixelOf(x, z)
     local battle = Battle.new({ scenario = file("drill.lua"), units = U.new() })
-    local m = camera.matrix(Rig.new(battle):camera(), WIDTH / HEIGHT)
-    local function row(k) return m[k] * x + m[4 + k] * 0.8 + m[8 + k] * z + m[12 + k] end
-    return (1 + row(1) / row(4)) * WIDTH / 2, (1 - row(2) / row(4)) * HEIGHT / 2
+    return Scene.new(battle, { width = WIDTH, height = HEIGHT }).camera:toScreen(x, 0, z)
   end
 
   setup(function()

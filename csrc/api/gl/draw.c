@@ -3,7 +3,6 @@
 #include "api/gl/module.h"
 #include "api/memory.h"
 #include "gl/canvas.h"
-#include "gl/text.h"
 
 #define CANVAS "game.sim.gl.canvas"
 
@@ -65,25 +64,6 @@ static int gl_viewport(lua_State *L) {
   glGetIntegerv(GL_VIEWPORT, viewport);
   lua_pushinteger(L, viewport[2]);
   lua_pushinteger(L, viewport[3]);
-  return 2;
-}
-
-// text(text, x, y, scale, color) gives a string of ks_gl_text_vertex, and the x at which it ends.
-static int gl_text(lua_State *L) {
-  size_t length;
-  const char *text = ks_arg_string(L, 1, "text", &length);
-  ks_gl_text_vertex glyph[KS_GL_GLYPH_VERTICES];
-  ks_gl_text_vertex pen = {(float)ks_arg_number(L, 2, "x"), (float)ks_arg_number(L, 3, "y"),
-                           (uint32_t)ks_arg_integer(L, 5, "color", 0, UINT32_MAX)};
-  float scale = (float)ks_arg_number(L, 4, "scale");
-  luaL_Buffer vertices;
-  luaL_buffinit(L, &vertices);
-  for (size_t k = 0; k < length; k++) {
-    size_t count = (size_t)ks_gl_text_glyph(text[k], &pen, scale, glyph);
-    luaL_addlstring(&vertices, (const char *)glyph, count * sizeof *glyph);
-  }
-  luaL_pushresult(&vertices);
-  lua_pushnumber(L, pen.x);
   return 2;
 }
 
@@ -170,9 +150,11 @@ void ks_open_gl_draw(lua_State *L) {
   static const luaL_Reg methods[] = {{"begin", canvas_begin}, {"pixels", canvas_pixels},
                                      {"save", canvas_save},   {"show", canvas_show},
                                      {"valid", canvas_valid}, {NULL, NULL}};
-  static const luaL_Reg functions[] = {
-      {"draw", gl_draw},         {"viewport", gl_viewport},    {"text", gl_text},
-      {"retarget", gl_retarget}, {"newCanvas", gl_new_canvas}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"draw", gl_draw},
+                                       {"viewport", gl_viewport},
+                                       {"retarget", gl_retarget},
+                                       {"newCanvas", gl_new_canvas},
+                                       {NULL, NULL}};
   ks_define_gl_type(L, CANVAS, methods, canvas_close, NULL);
   luaL_setfuncs(L, functions, 0);
 }

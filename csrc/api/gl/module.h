@@ -7,7 +7,7 @@
 
 // ks_open_gl_<part> adds its functions to the table of require("game.sim.gl"), which is on top of
 // the stack. That table is private: game.sim.gpu and game.sim.crowd are the public names.
-#define KS_GL_PARTS(X) X(buffer) X(program) X(texture) X(draw) X(window) X(rows)
+#define KS_GL_PARTS(X) X(buffer) X(program) X(texture) X(draw) X(window) X(text) X(rows)
 
 #define KS_DECLARE_GL_PART(part) void ks_open_gl_##part(lua_State *L);
 KS_GL_PARTS(KS_DECLARE_GL_PART)

@@ -15,7 +15,7 @@ static ks_span arg_column(lua_State *L, int arg, int64_t end, double *room) {
   return span;
 }
 
-// writeRows(buffer, first, count, mask, column, ...) gives how many rows it wrote.
+// writeRows(buffer, first, count, mask, column, ...) gives the two results of ks_gl_rows_write.
 static int gl_write_rows(lua_State *L) {
   ks_gl_buffer *buffer = ks_arg_gpu_buffer(L, 1, "buffer");
   ks_gl_rows rows = {.first = ks_arg_integer(L, 2, "first", 0, INT32_MAX),
@@ -26,10 +26,12 @@ static int gl_write_rows(lua_State *L) {
   rows.mask = arg_column(L, 4, rows.first + rows.count, numbers);
   for (int k = 0; k < rows.width; k++)
     rows.columns[k] = arg_column(L, 5 + k, rows.first + rows.count, numbers + 1 + k);
-  int64_t kept = ks_gl_rows_write(&rows, buffer);
+  float greatest;
+  int64_t kept = ks_gl_rows_write(&rows, buffer, &greatest);
   if (kept < 0) ks_raise(L, "not enough memory");
   lua_pushinteger(L, kept);
-  return 1;
+  lua_pushnumber(L, greatest);
+  return 2;
 }
 
 // digest(view) gives a hash of the bytes that the view spans, to tell whether they have changed.

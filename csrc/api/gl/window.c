@@ -1,4 +1,4 @@
-// The viewer's window. A Lua state has at most one: the hidden window of its own context.
+// For game.sim.window. A Lua state has at most one window: the hidden one of its own context.
 #include "gl/window.h"
 #include "api/gl/module.h"
 
@@ -42,39 +42,45 @@ static int gl_swap(lua_State *L) {
   return 0;
 }
 
-static void set_number(lua_State *L, const char *key, double value) {
-  lua_pushnumber(L, value);
-  lua_setfield(L, -2, key);
+// fillScreen() gives the four numbers that leaveScreen takes.
+static int gl_fill_screen(lua_State *L) {
+  ks_gl_frame frame = ks_gl_window_fill_screen(need_window(L));
+  const int numbers[] = {frame.x, frame.y, frame.width, frame.height};
+  for (int k = 0; k < 4; k++) lua_pushinteger(L, numbers[k]);
+  return 4;
 }
 
-static void push_event(lua_State *L, const ks_gl_event *event) {
-  static const char *const actions[] = {"press", "repeat", "release", "scroll"};
-  lua_createtable(L, 0, 4);
-  lua_pushstring(L, actions[event->action]);
-  lua_setfield(L, -2, "action");
-  lua_pushstring(L, event->name);
-  lua_setfield(L, -2, "name");
-  set_number(L, "x", event->x);
-  set_number(L, "y", event->y);
+static int gl_leave_screen(lua_State *L) {
+  int n[4];
+  for (int k = 0; k < 4; k++) n[k] = (int)ks_arg_integer(L, 1 + k, "frame", INT32_MIN, INT32_MAX);
+  if (n[2] > 0 && n[3] > 0)
+    ks_gl_window_leave_screen(need_window(L), (ks_gl_frame){n[0], n[1], n[2], n[3]});
+  return 0;
 }
 
-// poll(seconds, x, y) takes the pointer's last place. It gives a list of events, then the pointer's
-// x and y, the width, the height, and "closed" if the window is to go.
+// poll(seconds, x, y, list) takes the pointer's last place, and puts the four fields of each event
+// in the list. It gives their count, then x, y, width, height, scale and closing of a ks_gl_input.
 static int gl_poll(lua_State *L) {
   double seconds = ks_arg_number(L, 1, "seconds");
   ks_gl_input input = {.x = ks_arg_number(L, 2, "x"), .y = ks_arg_number(L, 3, "y")};
+  luaL_checktype(L, 4, LUA_TTABLE);
   ks_gl_window_poll(need_window(L), seconds > 1 ? 1 : seconds, &input);
-  lua_createtable(L, input.count, 0);
   for (int k = 0; k < input.count; k++) {
-    push_event(L, &input.events[k]);
-    lua_rawseti(L, -2, k + 1);
+    const ks_gl_event *event = &input.events[k];
+    const double fields[] = {event->action, event->value, event->x, event->y};
+    for (int field = 0; field < 4; field++) {
+      lua_pushnumber(L, fields[field]);
+      lua_rawseti(L, 4, 4 * k + field + 1);
+    }
   }
+  lua_pushinteger(L, input.count);
   lua_pushnumber(L, input.x);
   lua_pushnumber(L, input.y);
   lua_pushinteger(L, input.width);
   lua_pushinteger(L, input.height);
-  lua_pushstring(L, input.closing ? "closed" : NULL);
-  return 6;
+  lua_pushnumber(L, input.scale);
+  lua_pushboolean(L, input.closing);
+  return 7;
 }
 
 void ks_open_gl_window(lua_State *L) {
@@ -82,6 +88,8 @@ void ks_open_gl_window(lua_State *L) {
                                        {"showWindow", gl_show_window},
                                        {"hideWindow", gl_hide_window},
                                        {"setTitle", gl_set_title},
+                                       {"fillScreen", gl_fill_screen},
+                                       {"leaveScreen", gl_leave_screen},
                                        {"swap", gl_swap},
                                        {"poll", gl_poll},
                                        {NULL, NULL}};

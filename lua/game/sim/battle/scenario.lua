@@ -36,7 +36,7 @@ local scenario = {}
 ---@class kessrel.Scenario
 ---@field name string
 ---@field field {width: number, depth: number}
----@field sides {name: string, allies: string[]}[]
+---@field sides {name: string, allies: string[], color: integer?}[]
 ---@field castes table<string, kessrel.CasteForm>
 ---@field missiles table<string, {like: string?}>
 ---@field armies kessrel.Army[]
@@ -68,7 +68,8 @@ local ARMIES = list(record({
   order = optional(oneOf({ hold = true, attack = true })),
 }), MAX_ARMIES)
 
-local SIDE = record({ name = NAME, allies = optional(list(NAME, MAX_SIDES), {}) })
+local SIDE = record({ name = NAME, allies = optional(list(NAME, MAX_SIDES), {}),
+  color = optional(integer(0, 0xffffff)) })
 
 local SCENARIO = record({
   name = optional(data.text(80), "battle"),

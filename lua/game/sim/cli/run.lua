@@ -187,7 +187,7 @@ return function(start, options)
     player = start.player,
   }, Run)
   local picture, window = options.screenshot, run.gpu and not options.headless
-  if window and not viewer().hasDisplay() then
+  if window and not require("game.sim.window").available() then
     window, picture = false, picture or FALLBACK_PICTURE
     if not run.player then run.ticks = run.ticks or FALLBACK_TICKS end
     io.stderr:write("kessrel: no display, so no window; the picture goes to ", picture, "\n")

@@ -1,13 +1,13 @@
--- What the command shows of a battle: a window, a screenshot or the frames of a film.
+-- What the command shows of a battle: a window, a screenshot or the frames of a film. The viewer
+-- uses only public modules, so a game can copy any part of it.
 
-local Rig = require("game.sim.viewer.rig")
 local Scene = require("game.sim.viewer.scene")
-local Window = require("game.sim.viewer.window")
-local canvas = require("game.sim.gpu.canvas")
-local gl = require("game.sim.gpu.native")
+local Session = require("game.sim.viewer.session")
+local gpu = require("game.sim.gpu")
+local window = require("game.sim.window")
 
 local WIDTH, HEIGHT = 1280, 720
-local STILL_DETAIL = 3 -- nobody is waiting for the next frame
+local STILL = { detail = 3 } -- nobody is waiting for the next frame
 
 ---@class kessrel.Commander what takes the player's orders and loads: a battle is one
 ---@field order fun(self: any, order: kessrel.Order)
@@ -16,18 +16,12 @@ local STILL_DETAIL = 3 -- nobody is waiting for the next frame
 ---@class kessrel.ViewerOptions
 ---@field width? integer
 ---@field height? integer
+---@field models? table<string, kessrel.Model> by the name of a caste
 ---@field commander? kessrel.Commander the battle, if absent
 ---@field step? fun(): boolean? one tick of a window's battle; false ends the run
 ---@field stop? fun(): boolean? asked once a frame, even while paused; true ends the run
 
-local viewer = { MAX_SIZE = canvas.MAX_SIDE }
-
---- Whether a window can be opened, and if not why.
----@return boolean, string?
-function viewer.hasDisplay()
-  local ok, claimed, reason = pcall(function() return gl.claimWindow() end)
-  return ok and claimed == true, ok and reason or not ok and claimed or nil
-end
+local viewer = {}
 
 --- Shows the battle in a window until that is closed.
 ---@param battle kessrel.Battle
@@ -35,14 +29,13 @@ end
 ---@return "closed"|"interrupted"|"done"
 function viewer.run(battle, options)
   options = options or {}
-  local window <close> = Window.open(battle, options.width or WIDTH, options.height or HEIGHT,
-    options.commander or battle --[[@as kessrel.Commander]])
-  return window:loop(options.step or function() battle:step() end, options.stop)
+  local w <close> = window.open({ width = options.width or WIDTH, height = options.height or HEIGHT,
+    rate = battle.RATE })
+  local scene <close> = Scene.new(battle, w, options.models)
+  return Session.new(w, scene, options):run()
 end
 
 ---@class kessrel.Film
----@field battle kessrel.Battle
----@field rig kessrel.Rig one for all its frames
 ---@field scene kessrel.Scene
 ---@field canvas kessrel.Canvas
 local Film = {}
@@ -51,8 +44,8 @@ Film.__index = Film
 --- Writes the battle as it stands, as a PNG.
 ---@param path string
 function Film:write(path)
-  self.battle.units.upload()
-  self.scene:draw(self.canvas, { rig = self.rig, detail = STILL_DETAIL })
+  self.scene.battle.units.upload()
+  self.canvas:render(function() self.scene:draw(STILL) end)
   self.canvas:save(path)
 end
 
@@ -67,10 +60,8 @@ end
 ---@return kessrel.Film
 function viewer.film(battle, options)
   options = options or {}
-  return setmetatable({
-    battle = battle, rig = Rig.new(battle), scene = Scene.new(battle),
-    canvas = canvas.new(options.width or WIDTH, options.height or HEIGHT, true),
-  }, Film)
+  local canvas = gpu.canvas(options.width or WIDTH, options.height or HEIGHT, true)
+  return setmetatable({ scene = Scene.new(battle, canvas, options.models), canvas = canvas }, Film)
 end
 
 ---@param battle kessrel.Battle

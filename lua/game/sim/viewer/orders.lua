@@ -1,65 +1,54 @@
--- Turns a point on the field into a choice of group, or into an order for the chosen one. The
--- player commands the first side.
-
-local K = require("game.shared")
-
-local EMPTY, DYING = K.UNIT_STATE.EMPTY, K.UNIT_STATE.DYING
+-- Turns a pixel or a box into a choice of groups, and a pixel into orders for the chosen ones.
 
 local orders = {}
 
---- The nearest living unit of a range that is within `reach`, and its distance.
----@param units kessrel.Units
----@return integer?, number
-local function nearest(units, first, count, x, z, reach)
-  local xs, zs, states, found = units.fields.x, units.fields.z, units.fields.state, nil
-  local least = reach * reach
-  for slot = first, first + count - 1 do
-    local state = states[slot]
-    if state ~= EMPTY and state ~= DYING then
-      local squared = (xs[slot] - x) ^ 2 + (zs[slot] - z) ^ 2
-      if squared < least then found, least = slot, squared end
-    end
-  end
-  return found, math.sqrt(least)
+--- Calls one of the camera's picks on the battle's units.
+---@param scene kessrel.Scene
+local function pick(scene, method, ...)
+  local unit = scene.battle.unit
+  return method(scene.camera,
+    { x = unit.x, y = unit.y, z = unit.z, mask = unit.state, radius = scene.dress.radius }, ...)
 end
 
---- The group, among those that are `wanted`, with the nearest unit within `reach`; and that unit.
----@param battle kessrel.Battle
----@param wanted fun(side: kessrel.Side): boolean
----@return integer? id, integer? slot
-local function nearestGroup(battle, wanted, x, z, reach)
-  local id, found
-  for _, group in ipairs(battle:groups()) do
-    if wanted(battle.sides[group.side]) then
-      local slot, distance = nearest(battle.units, group.first, group.count, x, z, reach)
-      if slot then id, found, reach = group.id, slot, distance end
-    end
-  end
-  return id, found
-end
-
-local function isOurs(side) return side.number == 1 end
-local function isEnemy(side) return side.alliance ~= 1 end
-
---- The id of the player's group that has a unit within `reach` of the point.
----@param battle kessrel.Battle
----@param x number
----@param z number
----@param reach number
+--- The id of the group, of any side, that has a unit under the pixel.
+---@param scene kessrel.Scene
 ---@return integer?
-function orders.choose(battle, x, z, reach) return (nearestGroup(battle, isOurs, x, z, reach)) end
+function orders.under(scene, px, py)
+  local slot = pick(scene, scene.camera.pick, px, py)
+  return slot and scene.battle.unit.group[slot] --[[@as integer?]]
+end
 
---- The order to attack the enemy within `reach` of the point, or with none there to move to it.
----@param battle kessrel.Battle
----@param group integer
----@param x number on the field
----@param z number
----@param reach number
----@return kessrel.Order
-function orders.compose(battle, group, x, z, reach)
-  local _, target = nearestGroup(battle, isEnemy, x, z, reach)
-  return target and { group = group, kind = "attack", target = target }
-    or { group = group, kind = "move", x = x, z = z }
+--- The groups that have a unit in the box. A box round a melee takes only its first side.
+---@param scene kessrel.Scene
+---@return integer[]
+function orders.inBox(scene, ...)
+  local unit, slots, side = scene.battle.unit, pick(scene, scene.camera.pickBox, ...), math.huge
+  for _, slot in ipairs(slots) do side = math.min(side, unit.side[slot]) end
+  local ids = {}
+  for _, slot in ipairs(slots) do
+    local id = unit.group[slot]
+    if unit.side[slot] == side and id ~= ids[#ids] then ids[#ids + 1] = id end
+  end
+  return ids
+end
+
+local function within(value, size) return math.max(-size / 2, math.min(size / 2, value)) end
+
+--- A function that gives a group its order: to attack the unit under the pixel, if that is its
+--- enemy, or else to move to the ground there. It gives nil for the sky.
+---@param scene kessrel.Scene
+---@return fun(group: kessrel.Group): kessrel.Order?
+function orders.toward(scene, px, py)
+  local battle, target = scene.battle, pick(scene, scene.camera.pick, px, py)
+  local alliance = target and battle.sides[battle.unit.side[target]].alliance
+  local x, _, z = scene.camera:toGround(px, py)
+  return function(group)
+    if target and battle.sides[group.side].alliance ~= alliance then
+      return { group = group.id, kind = "attack", target = target }
+    end
+    return x and { group = group.id, kind = "move", x = within(x, battle.field.width),
+      z = within(z, battle.field.depth) }
+  end
 end
 
 return orders

@@ -1,104 +1,124 @@
--- One picture of a battle, drawn into a canvas: the same for the window, a screenshot and a film.
+-- One picture of a battle, and the camera that takes it: the same for the window, a screenshot and
+-- a film.
 
-local Batch = require("game.sim.viewer.batch")
-local Battle = require("game.sim.battle")
-local camera = require("game.sim.crowd.camera")
-local crowd = require("game.sim.crowd")
-local effects = require("game.sim.viewer.effects")
+local Effects = require("game.sim.viewer.effects")
+local camera = require("game.sim.camera")
+local draw = require("game.sim.draw")
+local dress = require("game.sim.viewer.dress")
 local hud = require("game.sim.viewer.hud")
 local plantWoods = require("game.sim.viewer.woods")
-local program = require("game.sim.gpu.program")
-local shapes = require("game.sim.crowd.shapes")
+local view = require("game.sim.view")
+
+local SUN = { -0.08, 0.66, -0.75 } -- behind the first side
+local CHOSEN = 0xffe890
 
 ---@class kessrel.Scene
 ---@field battle kessrel.Battle
----@field field {width: number, depth: number} the one that the woods stand round
----@field parts table<string, any> all that must be closed
+---@field camera kessrel.OrbitCamera
+---@field models table<string, kessrel.Model>
+---@field effects kessrel.Effects
+---@field chosen kessrel.View 1 for each slot of a chosen group
+---@field scenario? kessrel.Scenario the one that the rest was made for
+---@field dress kessrel.Dress
+---@field woods kessrel.Crowd
+---@field trees kessrel.Units
+---@field planted? kessrel.GpuBuffer that the trees were uploaded to
 local Scene = {}
 Scene.__index = Scene
 
---- A new caste is drawn as the built-in one that it is like.
----@param battle kessrel.Battle
----@return kessrel.Crowd
-local function dress(battle)
-  local army = crowd.new(battle.units)
-  for _, caste in ipairs(battle.castes) do
-    local model = battle.castes[battle.scenario.castes[caste.name].like or false]
-    if model then army:setMesh(caste.kind, table.unpack(shapes(model.kind))) end
-  end
-  return army
+--- Takes in the whole field, from behind the first side.
+function Scene:overlook()
+  self.camera.yaw, self.camera.pitch = 0, 0.7
+  self.camera:fit(self.battle.field.width, self.battle.field.depth)
 end
 
----@param battle kessrel.Battle
----@return kessrel.Scene
-function Scene.new(battle)
-  return setmetatable({
-    battle = battle,
-    parts = {
-      ground = program.embedded({ "ground.vert", "ground.frag" }),
-      mark = program.embedded({ "mark.vert", "mark.frag" }),
-      sprite = program.embedded({ "sprite.vert", "sprite.frag" }),
-      hud = program.embedded({ "hud.vert", "plain.frag" }),
-      army = dress(battle),
-      marks = Batch.new(effects.STRIDE),
-      sprites = Batch.new(effects.STRIDE),
-      text = Batch.new(hud.STRIDE),
-    },
-  }, Scene)
-end
-
---- Loading a save can change the field.
+--- Looks along the line from behind one flank, so that the near ranks have faces and the far ones
+--- have numbers.
 ---@param self kessrel.Scene
-local function ensureWoods(self)
-  local parts = self.parts
-  if self.field == self.battle.field and parts.trees:valid() then return end
-  if parts.woods then parts.woods:close() end
-  local woods, trees = plantWoods(self.battle.field)
-  self.field, parts.woods, parts.trees = self.battle.field, woods, trees.ensure()
+local function frame(self)
+  local west, east, south, north = math.huge, -math.huge, math.huge, -math.huge
+  for _, regiment in ipairs(self.battle:regiments()) do
+    west, east = math.min(west, regiment.x), math.max(east, regiment.x)
+    south, north = math.min(south, regiment.z), math.max(north, regiment.z)
+  end
+  if west > east then return self:overlook() end
+  local cam, span = self.camera, math.max(east - west, north - south)
+  cam.x, cam.z = (west + east) / 2 - 0.17 * span, (south + north) / 2 + 0.06 * span
+  cam.distance = 70 + 0.48 * span
 end
 
-local function drawEffects(shader, uniforms, batch, records, pass, pieces)
-  if #records == 0 then return end
-  program.draw(shader, uniforms, { { batch:fill(records), effects.LAYOUT, instanced = true },
-    pass = pass, count = 6 * pieces, instances = #records })
+--- Loading a save can change the scenario.
+---@param self kessrel.Scene
+local function refresh(self)
+  local battle, cam = self.battle, self.camera
+  cam.ground = battle.map
+  if self.scenario == battle.scenario then return end
+  self:close()
+  cam.width, cam.depth = battle.field.width, battle.field.depth
+  cam.farthest = 4 * math.max(cam.width, cam.depth)
+  self.scenario, self.dress, self.planted = battle.scenario, dress.new(battle, self.models), nil
+  self.woods, self.trees = plantWoods(battle.field)
+end
+
+---@param battle kessrel.Battle
+---@param screen kessrel.Window|kessrel.Canvas
+---@param models? table<string, kessrel.Model>
+---@return kessrel.Scene
+function Scene.new(battle, screen, models)
+  local self = setmetatable({
+    battle = battle, models = models or {}, effects = Effects.new(),
+    camera = camera.new(screen, { y = 1, yaw = 1, pitch = 0.38, nearest = 8, light = SUN }),
+    chosen = view.new("u8", battle.units.capacity),
+  }, Scene)
+  refresh(self)
+  frame(self)
+  return self
+end
+
+--- A ring under each unit of the chosen groups.
+---@param self kessrel.Scene
+---@param groups kessrel.Group[]
+local function drawChoice(self, groups)
+  if #groups == 0 then return end
+  local unit = self.battle.unit
+  view.fill(self.chosen, 0)
+  for _, group in ipairs(groups) do
+    view.copy(self.chosen, unit.state, group.first, group.first, group.count)
+  end
+  draw.circles(self.camera, { x = unit.x, z = unit.z, radius = self.dress.radius, thickness = 0.15,
+    color = CHOSEN, mask = self.chosen })
 end
 
 ---@class kessrel.Shot: kessrel.HudExtras
----@field rig kessrel.Rig
 ---@field detail number as for crowd:draw
----@field chosen? integer a regiment's id
+---@field chosen? kessrel.Group[]
 
---- Draws the units as they were last uploaded.
----@param canvas kessrel.Canvas
+--- Draws the units as they were last uploaded, into the screen that it was made for.
 ---@param shot kessrel.Shot
-function Scene:draw(canvas, shot)
-  ensureWoods(self)
-  local battle, parts, width, height = self.battle, self.parts, canvas.width, canvas.height
-  local view, lens = shot.rig:camera(), shot.rig:lens(width, height)
-  local matrix, options = camera.matrix(view, width / height), { detail = shot.detail }
-  local marks, sprites = effects.list(battle, shot.chosen)
+function Scene:draw(shot)
+  refresh(self)
+  local battle, cam, tint = self.battle, self.camera, self.dress.tint
+  local groups, chosen = battle:groups(), shot.chosen or {}
+  for _, group in ipairs(tint and groups or {}) do
+    view.fill(tint, self.dress.colors[battle.sides[group.side].number], group.first, group.count)
+  end
+  if self.planted ~= self.trees.ensure() then self.trees.upload() end
+  self.planted = self.trees.ensure()
+  self.effects:list(self, groups, chosen)
 
-  canvas:render(function()
-    program.draw(parts.ground, {
-      eye = lens.eye, forward = lens.forward, right = lens.right, up = lens.up,
-      pixelAngle = lens.pixelAngle, halfField = { battle.field.width / 2, battle.field.depth / 2 },
-    }, { pass = "backdrop", count = 3 })
-    drawEffects(parts.mark, { viewProjection = matrix }, parts.marks, marks, "overlay", 1)
-    parts.woods:draw(view, options)
-    parts.army:draw(view, options)
-    drawEffects(parts.sprite, {
-      viewProjection = matrix, eye = lens.eye, right = camera.direction(lens.right),
-      pixelAngle = lens.pixelAngle, time = battle.tick / Battle.RATE % 3600,
-    }, parts.sprites, sprites, "glaze", effects.SPRITE_PIECES)
-
-    local text = parts.text:fill(hud.layOut(battle, width, height, shot))
-    program.draw(parts.hud, { viewport = { width, height } },
-      { { text, hud.LAYOUT }, pass = "overlay", count = parts.text.count })
-  end)
+  draw.ground(cam)
+  if battle.map then draw.terrain(cam, battle.map) end
+  self.effects:drawBelow(cam)
+  drawChoice(self, chosen)
+  self.woods:draw(cam, { detail = shot.detail })
+  self.dress.crowd:draw(cam, { detail = shot.detail, tint = tint })
+  self.effects:drawAbove(cam)
+  hud.draw(self, shot)
 end
 
 function Scene:close()
-  for _, part in pairs(self.parts) do part:close() end
+  if self.dress then self.dress.crowd:close() end
+  if self.woods then self.woods:close() end
 end
 Scene.__close = Scene.close
 

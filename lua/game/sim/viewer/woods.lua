@@ -2,7 +2,6 @@
 -- other, on a small table of their own.
 
 local K = require("game.shared")
-local Model = require("game.sim.crowd.model")
 local U = require("game.sim.units")
 local crowd = require("game.sim.crowd")
 local random = require("game.sim.math").random
@@ -14,21 +13,27 @@ local BARK, NEEDLES, TIPS = { 0.36, 0.25, 0.16 }, { 0.15, 0.32, 0.19 }, { 0.22, 
 ---@param height number
 ---@return kessrel.Mesh near, kessrel.Mesh far
 local function fir(height)
-  local function cone(m, sides, from, to, radius, color)
-    m:tube(sides, { open = true, { 0, from * height, 0, r = radius * height, color = color },
-      { 0, to * height, 0 } })
-  end
-  local near = Model.make(function(m)
-    cone(m, 4, 0, 0.6, 0.045, BARK)
-    for tier = 0, 2 do
-      local color = tier == 2 and TIPS or NEEDLES
-      cone(m, 6, 0.14 + 0.23 * tier, 0.6 + 0.2 * tier, 0.27 - 0.06 * tier, color)
+  local function cone(mesh, sides, from, to, radius, color)
+    local function rim(corner)
+      local angle, reach = 2 * math.pi * corner / sides, radius * height
+      return { reach * math.sin(angle), from * height, reach * math.cos(angle), color = color }
     end
-  end)
-  return near, Model.make(function(m) cone(m, 4, 0, 1, 0.3, NEEDLES) end)
+    for corner = 1, sides do
+      table.move({ rim(corner), rim(corner + 1), { 0, to * height, 0, color = color } }, 1, 3,
+        #mesh.vertices + 1, mesh.vertices)
+    end
+  end
+  local near, far = { vertices = {} }, { vertices = {} }
+  cone(near, 4, 0, 0.6, 0.045, BARK)
+  for tier = 0, 2 do
+    local color = tier == 2 and TIPS or NEEDLES
+    cone(near, 6, 0.14 + 0.23 * tier, 0.6 + 0.2 * tier, 0.27 - 0.06 * tier, color)
+  end
+  cone(far, 4, 0, 1, 0.3, NEEDLES)
+  return near, far
 end
 
---- Uploads the trees, and gives their crowd and their table.
+--- Gives the trees' crowd, and their table, which is yet to be uploaded.
 ---@param field {width: number, depth: number}
 ---@return kessrel.Crowd, kessrel.Units
 return function(field)
@@ -46,7 +51,6 @@ return function(field)
     local kind = slot < half and SHORT or TALL
     trees.write(slot, x, 0, z, slot, kind, K.UNIT_STATE.IDLE, 0, random(4, slot, 0))
   end
-  trees.upload()
 
   local woods = crowd.new(trees)
   for kind, height in pairs({ [SHORT] = 8, [TALL] = 12 }) do
