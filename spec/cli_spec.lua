@@ -226,6 +226,20 @@ describe("the command", function()
     assert.same({ 64, 48, 25 }, pngSize("/000002.png"))
   end)
 
+  it("draws a caste as a model, and names a caste or a file that is not there #gl", function()
+    local ogre = quote((SCRIPT:gsub("battle.lua$", "models/ogre.kmodel")))
+    local flags = "skirmish --headless --ticks 1 --size 64x48 --screenshot "
+    json(flags .. "plain.png")
+    json(flags .. "ogres.png --model soldier=" .. ogre)
+    assert.is_false(readFile(folder .. "/plain.png") == readFile(folder .. "/ogres.png"))
+    for words, cause in pairs({ soldier = "needs CASTE=FILE", ["soldier=no.glb"] = "no.glb",
+      ["elf=" .. ogre] = "no caste elf, only soldier, skitter" }) do
+      local status, _, errors = kessrel("skirmish --model " .. words)
+      assert.equal(2, status)
+      assert.matches(cause, errors, 1, true)
+    end
+  end)
+
   it("with no display, says where it put a picture #gl", function()
     local result, errors = json("skirmish --ticks 5")
     assert.equal("kessrel.png", result.screenshot)

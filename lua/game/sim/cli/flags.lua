@@ -47,6 +47,12 @@ local function readSize(text)
   return fits and size or nil
 end
 
+---@param text string
+local function readModel(text)
+  local caste, file = text:match("^([^=]+)=(.+)$")
+  return caste and { caste = caste, path = file }
+end
+
 ---@type kessrel.Flag[]
 local FLAGS = {
   { name = "headless", help = "open no window" },
@@ -72,6 +78,8 @@ local FLAGS = {
   path({ name = "film", value = "FOLDER", help = "write numbered PNGs into a folder that exists" }),
   integer({ name = "every", value = "N", help = "the ticks between the film's frames (2)" },
     1, 1000000000),
+  { name = "model", value = "CASTE=FILE", help = "draw a caste as a model; may be repeated",
+    repeats = true, expects = "CASTE=FILE", read = readModel },
   { name = "size", value = "WxH", help = "the window's and the pictures' pixels (1280x720)",
     expects = ("WxH, each from 1 to %d"):format(MAX_PIXELS), read = readSize },
   { name = "json", help = "print the summary as one JSON object" },
@@ -83,7 +91,7 @@ local FLAGS = {
 --- Pairs of flags that cannot be given together.
 local CONFLICTS = {
   { "load", "seed" }, { "load", "scale" }, { "no-gpu", "screenshot" }, { "no-gpu", "film" },
-  { "replay", "seed" }, { "replay", "scale" }, { "replay", "load" },
+  { "replay", "seed" }, { "replay", "scale" }, { "replay", "load" }, { "no-gpu", "model" },
 }
 
 ---@return string

@@ -1,4 +1,4 @@
--- The files that the command reads: rules, and a scenario, a save or a replay.
+-- The files that the command reads: rules, models, and a scenario, a save or a replay.
 
 local Battle = require("game.sim.battle")
 local replay = require("game.sim.cli.replay")
@@ -39,6 +39,7 @@ end
 ---@field battle kessrel.Battle
 ---@field release string
 ---@field rules kessrel.BattleRule[]
+---@field models? table<string, kessrel.Model> by the name of a caste
 ---@field fresh boolean it is at its first tick, and not from a save
 ---@field player? kessrel.Player
 
@@ -58,6 +59,22 @@ local function open(options, start)
   end
 end
 
+--- Each stands four of its caste's radii tall, as a soldier does.
+---@param given {caste: string, path: string}[]
+---@param battle kessrel.Battle
+---@return table<string, kessrel.Model>
+local function readModels(given, battle)
+  local models, names = {}, {}
+  for index, caste in ipairs(battle.castes) do names[index] = caste.name end
+  for _, entry in ipairs(given) do
+    local caste = battle.castes[entry.caste] or error(("--model: there is no caste %s, only %s")
+      :format(entry.caste, table.concat(names, ", ")), 0)
+    models[entry.caste] =
+      require("game.sim.model").load(entry.path, { height = 4 * caste.stats.radius })
+  end
+  return models
+end
+
 --- The battle that the options ask for.
 ---@param options table<string, any>
 ---@param release string
@@ -66,7 +83,10 @@ function inputs.read(options, release)
   local start = { release = release, rules = {}, fresh = true }
   for index, path in ipairs(options.rules or {}) do start.rules[index] = readRule(path) end
   local ok, problem = pcall(open, options, start)
-  if ok then return start end
+  if ok then
+    start.models = readModels(options.model or {}, start.battle)
+    return start
+  end
   local path = options.replay or options.load
   error((path and path .. ": " or "") .. tostring(problem):gsub("^Battle%.[a-z]+: ", ""), 0)
 end

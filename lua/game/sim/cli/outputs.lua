@@ -33,6 +33,7 @@ function outputs.check(options, picture)
 
   protect("the replay", options.replay)
   for _, path in ipairs(options.rules or {}) do protect("a rule", path) end
+  for _, entry in ipairs(options.model or {}) do protect("a model", entry.path) end
   check("--save", options.save, file.canReplace, "save")
   protect("the save", options.load) -- --save may replace it, and nothing else
   protect("the scenario", options.scenario)

@@ -18,7 +18,7 @@ local PROGRESS_PERIOD = 0.5 -- seconds
 ---@class kessrel.Run: kessrel.Commander
 ---@field battle kessrel.Battle
 ---@field options table<string, any>
----@field size {width: integer, height: integer}
+---@field look kessrel.ViewerOptions the size and the models of every picture
 ---@field gpu boolean
 ---@field steps kessrel.Timings
 ---@field uploads kessrel.Timings
@@ -96,15 +96,15 @@ end
 
 ---@param window boolean
 function Run:play(window)
-  local battle, size = self.battle, self.size
-  local film <close> = self.options.film and viewer().film(battle, size)
+  local battle, look = self.battle, self.look
+  local film <close> = self.options.film and viewer().film(battle, look)
   self.film = film
   self:follow()
   if not window then
     self:headless()
   else
     viewer().run(battle, {
-      width = size.width, height = size.height, stop = signal.caught,
+      width = look.width, height = look.height, models = look.models, stop = signal.caught,
       step = function() return self:step() end, commander = self.player and SPECTATOR or self,
     })
   end
@@ -180,8 +180,10 @@ end
 ---@return kessrel.Rows
 return function(start, options)
   local battle = start.battle
+  local size = options.size or {}
+  local look = { width = size.width, height = size.height, models = start.models }
   local run = setmetatable({
-    battle = battle, options = options, size = options.size or { width = 1280, height = 720 },
+    battle = battle, options = options, look = look,
     gpu = not options["no-gpu"], ticks = options.ticks, times = options.profile and {},
     steps = Timings.new(), uploads = Timings.new(), peak = battle.units.countLive(), frames = 0,
     player = start.player,
@@ -214,7 +216,7 @@ return function(start, options)
     problems[#problems + 1] = ("tick %d is saved in %s"):format(battle.tick, options.save)
   end
   if run.recorder then try(run.recorder.finish, run.recorder) end
-  if picture and played then try(viewer().screenshot, battle, picture, run.size) end
+  if picture and played then try(viewer().screenshot, battle, picture, look) end
   if #problems > 0 then error(table.concat(problems, "; "), 0) end
   return run:summary(picture)
 end

@@ -1,13 +1,20 @@
 -- Turns a pixel or a box into a choice of groups, and a pixel into orders for the chosen ones.
 
+local kernel = require("game.sim.kernel")
+
 local orders = {}
 
---- Calls one of the camera's picks on the battle's units.
+--- Calls one of the camera's picks on the battle's units. Its kernel is not among the baked ones
+--- that `--native require` checks.
 ---@param scene kessrel.Scene
 local function pick(scene, method, ...)
   local unit = scene.battle.unit
-  return method(scene.camera,
+  local native = kernel.setNative("auto")
+  local ok, found = pcall(method, scene.camera,
     { x = unit.x, y = unit.y, z = unit.z, mask = unit.state, radius = scene.dress.radius }, ...)
+  kernel.setNative(native)
+  if not ok then error(found, 0) end
+  return found
 end
 
 --- The id of the group, of any side, that has a unit under the pixel.
