@@ -82,9 +82,12 @@ local view = require("game.sim.view")
 local HERO, GHOUL, OGRE = 10, 11, 12
 local STATE, DT = K.UNIT_STATE, 1 / 60
 local STATS = {
-  [HERO] = { name = "hero", height = 2.1, health = 100, radius = 0.5, speed = 7, bite = 0 },
-  [GHOUL] = { name = "ghoul", height = 1.6, health = 10, radius = 0.45, speed = 3.4, bite = 4 },
-  [OGRE] = { name = "ogre", height = 3.6, health = 240, radius = 1.1, speed = 2.6, bite = 25 },
+  [HERO] = { name = "hero", height = 2.1, health = 100, radius = 0.5, speed = 7, bite = 0,
+    color = 0xffffff },
+  [GHOUL] = { name = "ghoul", height = 1.6, health = 10, radius = 0.45, speed = 3.4, bite = 5,
+    color = 0xb8c8a8 },
+  [OGRE] = { name = "ogre", height = 3.6, health = 240, radius = 1.1, speed = 2.6, bite = 25,
+    color = 0xd89080 },
 }
 
 local units = U.new({ castes = { { kind = HERO, blocks = 1, size = 1 },
@@ -257,7 +260,7 @@ end
 local dress = kernel.new(function(i)
   local u = unit[i]
   local stats = STATS[u.kind] or STATS[GHOUL]
-  looks.tint[i] = u.flash > 0 and 0xff5040 or u.health == 0 and 0x808080 or 0
+  looks.tint[i] = u.flash > 0 and 0xff5040 or u.health == 0 and 0x686860 or stats.color
   bars.value[i], bars.lift[i] = u.health / stats.health, stats.height + 0.5
   bars.mask[i] = u.health > 0 and u.health < stats.health and 1 or 0
 end)
@@ -305,6 +308,8 @@ local blast = kernel.new(function(_, x, z, radius)
 end)
 
 table.insert(rules, function()
+  world:deleteMany(spent)
+  spent:clear()
   if not progress.ending and progress.tick % 15 == 0 then shoot() end
   local wanted = not progress.ending and (w:isDown("mouse1") or w:isDown("space"))
   if wanted and progress.tick >= progress.blastTick + BLAST_TICKS then
@@ -314,8 +319,6 @@ table.insert(rules, function()
   for chunk in world:query(Bolt) do
     fly:run(0, #chunk, chunk:column(Bolt), chunk:entities(), progress.power)
   end
-  world:deleteMany(spent)
-  spent:clear()
 end)
 
 local DART = { color = { 1, 0.9, 0.4 }, indices = { 1, 2, 3, 1, 3, 4 },
@@ -329,6 +332,10 @@ table.insert(layers, function()
     darts.x, darts.z, darts.heading = bolt.x, bolt.z, bolt.heading
     draw.meshes(eye, DART, darts)
   end
+end)
+
+-- These lie on the ground, so they go third: over the terrain, and under the units.
+table.insert(layers, 3, function()
   local since = progress.tick - progress.blastTick
   fire.x, fire.z, fire.alpha = progress.blastX, progress.blastZ, 1 - since / 30
   fire.radius = progress.blast * math.min((since + 2) / 8, 1)
@@ -385,21 +392,21 @@ end
 
 -- 8. The score
 
-local WHITE, GOLD = 0xffffff, 0xffd866
+local WHITE, GOLD, BAND = 0xffffff, 0xffd866, { color = 0x181c20, alpha = 0.7 }
 local style, note, noteEnd = {}, "W A S D run     the mouse aims     a click blasts", 6 * 60
 local ENDINGS = { won = "Dawn breaks, and the horde burns", lost = "The horde has you" }
 
--- Writes a line with a shadow. Its place and its size are shares of the window.
+-- Writes a line on a dark band. Its place and its size are shares of the window.
 local function write(text, across, down, size, color)
-  style.size, style.align, style.color = math.max(size * w.height, 8), "centre", 0
-  draw.text(text, across * w.width + 1, down * w.height + 2, style)
-  style.color = color
-  draw.text(text, across * w.width, down * w.height, style)
+  style.size, style.align, style.color = math.max(size * w.height, 8), "centre", color
+  local x, y, width, height = across * w.width, down * w.height, draw.measure(text, style)
+  draw.rectangle(x - (width + height) / 2, y, width + height, height, BAND)
+  draw.text(text, x, y, style)
 end
 
 local function meter(down, share, color)
   local x, y, width, height = 0.02 * w.width, down * w.height, 0.2 * w.width, 0.022 * w.height
-  draw.rectangle(x - 2, y - 2, width + 4, height + 4, 0x181c20)
+  draw.rectangle(x - 2, y - 2, width + 4, height + 4, BAND)
   draw.rectangle(x, y, width * math.min(share, 1), height, color)
 end
 
@@ -426,8 +433,8 @@ end)
 local State = require("game.sim.state")
 
 local state = State.new({ units = units, health = columns.health, hurt = columns.hurt,
-  flash = columns.flash, world = world, gemX = gems.x, gemZ = gems.z, gemWorth = gems.mask,
-  progress = progress })
+  flash = columns.flash, world = world, spent = spent, gemX = gems.x, gemZ = gems.z,
+  gemWorth = gems.mask, progress = progress })
 local start = state:save()
 
 local function say(text) note, noteEnd = text, progress.tick + 3 * 60 end

@@ -3,7 +3,7 @@
 // Premultiplied by its alpha, from 0xRRGGBB, which a float holds exactly.
 vec4 colorOf(float rgb, float alpha) {
   uint bits = uint(clamp(rgb, 0.0, 16777215.0));
-  return vec4(vec3(uvec3(bits >> 16, bits >> 8, bits) & 255u) / 255.0, 1.0) * clamp(alpha, 0.0, 1.0);
+  return vec4(unpackUnorm4x8(bits).bgr, 1.0) * clamp(alpha, 0.0, 1.0);
 }
 
 // The corner of a quad, from 0 to 1, that this vertex is. Its triangles are anticlockwise.

@@ -19,5 +19,6 @@ void main() {
   shade = colorOf(color.x, color.y);
   hole = circle.w > 0.0 ? 1.0 - circle.w / radius : -1.0;
   vec2 at = circle.yz + within.yx * radius;
-  gl_Position = nearer(vec3(at.x, heightAt(at), at.y), max(0.5 * cells.z, radius / float(pieces)));
+  float sag = cells.x * cells.y > 1.0 ? 0.25 * max(cells.z, radius / float(pieces)) : 0.0;
+  gl_Position = nearer(vec3(at.x, heightAt(at), at.y), sag);
 }

@@ -15,7 +15,8 @@ $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
 $(BUILD)/obj/api/gl/module.o: $(BUILD)/gen/shaders.inc
 
 # The font that game.sim.draw has built in, as a C string for csrc/gl/text.c.
-FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,/usr/share/fonts/* /usr/share/fonts/*/*)))
+FONT_FOLDERS := /usr/share/fonts/* /usr/share/fonts/*/*
+FONT ?= $(firstword $(wildcard $(FONT_FOLDERS:=/DejaVuSans.ttf)))
 $(BUILD)/gen/font.inc: $(wildcard $(FONT))
 	$(call making,EMBED)
 	test -r "$(FONT)" || { echo "kessrel: cannot find DejaVuSans.ttf: install fonts-dejavu-core" \

@@ -1,7 +1,6 @@
 local K = require("game.shared")
 local U = require("game.sim.units")
 local helpers = require("spec.support.helpers")
-local kernel = require("game.sim.kernel")
 
 -- What an example prints, given its arguments and some Lua to run before it.
 local function output(name, arguments, before)

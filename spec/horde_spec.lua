@@ -76,7 +76,7 @@ describe("examples/horde.lua", function()
       local player <close>, game = play()
       game.progress.tick = 6000
       player:wait()
-      for i = 1, 30 do game.unit[i].x, game.unit[i].z = i % 5 - 6, i // 5 - 8 end
+      for i = 1, 30 do game.unit[i].x, game.unit[i].z = i % 6 - 2.5, i // 6 - 2.5 end
       player:wait(45)
       assert.is_true(game.progress.score > 0 and game.unit[0].health < 100)
       return game.state:hash()

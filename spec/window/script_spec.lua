@@ -52,7 +52,8 @@ describe("a window with no display #gl", function()
   end)
 
   it("gives each event with the keys and the pointer as they were then", function()
-    local seen, player, w = {}, nil, nil
+    local seen = {}
+    local player, w
     player, w = play({ event = function(e)
       seen[#seen + 1] = { e.type, e.key or e.notches or e.text, e.x, w.mouseY, w:isDown("shift") }
     end })
@@ -69,7 +70,8 @@ describe("a window with no display #gl", function()
   end)
 
   it("counts a tap as down for one frame, and a held key until it is released", function()
-    local seen, player, w = {}, nil, nil
+    local seen = {}
+    local player, w
     player, w = play({ step = function() seen[#seen + 1] = w:isDown("tab") end })
     player:press("tab")
     player:release("tab")
@@ -96,7 +98,8 @@ describe("a window with no display #gl", function()
 
   for how, expected in pairs({ step = "stopped", stop = "stopped", close = "closed" }) do
     it(("ends at once by %s"):format(how), function()
-      local steps, player, w = 0, nil, nil
+      local steps = 0
+      local player, w
       player, w = play({ draw = error, step = function()
         steps = steps + 1
         if how == "step" then return false end
