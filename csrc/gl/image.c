@@ -1,8 +1,10 @@
 #include "gl/image.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 // Static, so that a host that links us in may have an stb of its own.
 #pragma GCC diagnostic ignored "-Wunused-function"
-#define STB_IMAGE_STATIC
 #define STBI_ONLY_PNG
 #define STBI_ONLY_JPEG
 #define STBI_ONLY_BMP
@@ -10,7 +12,10 @@
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #define STBI_ASSERT(condition) ((void)0)
+#ifndef __clang_analyzer__ // which would judge stb's code
+#define STB_IMAGE_STATIC
 #define STB_IMAGE_IMPLEMENTATION
+#endif
 #include <stb/stb_image.h>
 
 bool ks_gl_image_measure(const char *file, size_t size, int *width, int *height, ks_error *error) {

@@ -5,9 +5,11 @@
 
 // Static, so that a host that links us in may have an stb of its own.
 #pragma GCC diagnostic ignored "-Wunused-function"
+#ifndef __clang_analyzer__ // which would judge stb's code
 #define STBTT_STATIC
 #define STBTT_assert(condition) ((void)0)
 #define STB_TRUETYPE_IMPLEMENTATION
+#endif
 #include <stb/stb_truetype.h>
 
 _Static_assert(sizeof(stbtt_fontinfo) <= sizeof(((ks_gl_font *)0)->private_), "room for stb");

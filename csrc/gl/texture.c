@@ -11,7 +11,7 @@ size_t ks_gl_texture_bytes(const ks_gl_texture *texture) {
 }
 
 // Returns what the active unit held.
-static GLuint bind(GLuint id) {
+static GLuint exchange(GLuint id) {
   GLuint before = (GLuint)ks_gl_integer(GL_TEXTURE_BINDING_2D);
   glBindTexture(GL_TEXTURE_2D, id);
   return before;
@@ -24,7 +24,7 @@ bool ks_gl_texture_create(ks_gl_texture *texture, ks_error *error) {
   GLint wrap = texture->sampling == KS_GL_REPEATED ? GL_REPEAT : GL_CLAMP_TO_EDGE, width = 0;
   GLuint id = 0;
   glGenTextures(1, &id);
-  GLuint before = bind(id);
+  GLuint before = exchange(id);
   glTexStorage2D(GL_TEXTURE_2D, levels, formats[texture->format].internal, texture->width,
                  texture->height);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER,
@@ -33,7 +33,7 @@ bool ks_gl_texture_create(ks_gl_texture *texture, ks_error *error) {
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, wrap);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, wrap);
   glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_WIDTH, &width);
-  bind(before);
+  exchange(before);
   if (width != texture->width) {
     glGetError();
     glDeleteTextures(1, &id);
@@ -57,7 +57,7 @@ static void exchange_unpacking(GLint values[5]) {
 
 void ks_gl_texture_write(const ks_gl_texture *texture, const void *texels) {
   GLint unpacking[5] = {1};
-  GLuint before = bind(texture->object.id);
+  GLuint before = exchange(texture->object.id);
   GLuint source = (GLuint)ks_gl_integer(GL_PIXEL_UNPACK_BUFFER_BINDING);
   glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
   exchange_unpacking(unpacking);
@@ -66,13 +66,13 @@ void ks_gl_texture_write(const ks_gl_texture *texture, const void *texels) {
   if (texture->sampling != KS_GL_DATA) glGenerateMipmap(GL_TEXTURE_2D);
   exchange_unpacking(unpacking);
   glBindBuffer(GL_PIXEL_UNPACK_BUFFER, source);
-  bind(before);
+  exchange(before);
 }
 
 ks_gl_unit ks_gl_texture_bind(GLuint unit, ks_gl_unit next) {
   GLenum active = (GLenum)ks_gl_integer(GL_ACTIVE_TEXTURE);
   glActiveTexture(GL_TEXTURE0 + unit);
-  ks_gl_unit before = {bind(next.texture), (GLuint)ks_gl_integer(GL_SAMPLER_BINDING)};
+  ks_gl_unit before = {exchange(next.texture), (GLuint)ks_gl_integer(GL_SAMPLER_BINDING)};
   glBindSampler(unit, next.sampler);
   glActiveTexture(active);
   return before;

@@ -180,7 +180,7 @@ function Camera:toGround(px, py)
 end
 
 --- The slot of the unit under a pixel, or nil.
----@param units kessrel.Units|kessrel.Rows
+---@param units kessrel.Units|kessrel.DrawRows
 ---@param px number
 ---@param py number
 ---@return integer?
@@ -190,7 +190,7 @@ function Camera:pick(units, px, py)
 end
 
 --- The slots of the units in a box with these two corners, in order.
----@param units kessrel.Units|kessrel.Rows
+---@param units kessrel.Units|kessrel.DrawRows
 ---@return integer[]
 function Camera:pickBox(units, x1, y1, x2, y2)
   return (pick.box(lensOf(self), units, finite("camera:pickBox: x1", x1),
@@ -207,11 +207,12 @@ local camera = {}
 function camera.new(screen, options)
   if options == nil then options = {} end
   check.keys("camera.new: options", options, OPTIONS)
-  local self = setmetatable({ screen = screen, lens = lens.new(), last = {} }, Camera)
+  local self = { screen = screen, lens = lens.new(), last = {} } ---@type any
   for name in pairs(OPTIONS) do
     local value = options[name]
     self[name] = value == nil and DEFAULTS[name] or value
   end
+  setmetatable(self, Camera)
   if self.light == nil then self.light = { -0.45, 0.75, 0.48 } end
   lensOf(self)
   return self

@@ -81,7 +81,7 @@ local finder, box, hits, room = kernel.new(find), {}, kernel.list("i32", 1), 1
 ---@param call string
 ---@param seen kessrel.Lens
 ---@param given any
----@return kessrel.List, table things
+---@return kessrel.KernelList, table things
 local function search(call, seen, given, slack)
   if type(given) ~= "table" then check.refuse(call .. ": units", "a unit table or rows", given) end
   local fields = given.fields

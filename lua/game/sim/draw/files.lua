@@ -55,7 +55,8 @@ end
 ---@param image any
 ---@return kessrel.Picture
 function files.picture(path, image)
-  return pictures[image] or check.refuse(path, "an image from draw.loadImage", image)
+  if not pictures[image] then check.refuse(path, "an image from draw.loadImage", image) end
+  return pictures[image]
 end
 
 local function newFace(native, ascent, descent)
@@ -80,7 +81,8 @@ local builtin
 ---@param font any
 ---@return kessrel.Face
 function files.face(path, font)
-  return faces[font] or check.refuse(path, "a font from draw.loadFont", font)
+  if not faces[font] then check.refuse(path, "a font from draw.loadFont", font) end
+  return faces[font]
 end
 
 ---@return kessrel.Face

@@ -5,7 +5,7 @@ local check = require("game.sim.gpu.check")
 
 ---@alias kessrel.Column number|kessrel.View
 
----@class kessrel.Rows
+---@class kessrel.DrawRows
 ---@field mask? kessrel.Column the rows where it is 0 are left out
 ---@field first? integer 0 if absent
 ---@field count? integer the rest of the shortest view if absent, or 1 if there are no views

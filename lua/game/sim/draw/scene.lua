@@ -62,7 +62,7 @@ end
 
 --- Discs or rings that lie on the ground.
 ---@param camera kessrel.OrbitCamera
----@param given kessrel.Rows
+---@param given kessrel.DrawRows
 function scene.circles(camera, given)
   local c, first, count = begin("draw.circles", circle, CIRCLES, camera, given)
   shared.paintRows(circle, cutCircles, first, count, c.mask, c.radius, c.x, c.z, c.thickness,
@@ -75,7 +75,7 @@ local LINES = rows.shape({ "x", "y", "z", "x2", "y2", "z2", "lift", "width", "co
 
 --- Lines between two points. One with neither height follows the ground.
 ---@param camera kessrel.OrbitCamera
----@param given kessrel.Rows
+---@param given kessrel.DrawRows
 function scene.lines(camera, given)
   local c, first, count = begin("draw.lines", line, LINES, camera, given)
   local pieces = camera.ground and c.y == ON_GROUND and c.y2 == ON_GROUND and MOST_PIECES or 1
@@ -91,7 +91,7 @@ local MARKERS = rows.shape({ "x", "y", "z", "lift", "size", "color", "alpha" },
 
 --- Dots, or copies of an image, that face the eye.
 ---@param camera kessrel.OrbitCamera
----@param given kessrel.Rows
+---@param given kessrel.DrawRows
 ---@param image? kessrel.Image
 function scene.markers(camera, given, image)
   local picture = image ~= nil and files.picture("draw.markers: image", image)
@@ -109,7 +109,7 @@ local BARS = rows.shape({ "x", "y", "z", "lift", "value", "max", "width", "color
 
 --- Bars that are filled to `value` out of `max`. Nothing hides them.
 ---@param camera kessrel.OrbitCamera
----@param given kessrel.Rows
+---@param given kessrel.DrawRows
 function scene.bars(camera, given)
   local c, first, count = begin("draw.bars", bar, BARS, camera, given)
   shared.paintRows(bar, nil, first, count, c.mask, c.x, c.y, c.z, c.lift, c.value, c.max, c.width,
@@ -160,7 +160,7 @@ end
 --- Copies of a mesh or a model. A mesh is read once, at its first draw.
 ---@param camera kessrel.OrbitCamera
 ---@param shape kessrel.Mesh|kessrel.Model
----@param given kessrel.Rows
+---@param given kessrel.DrawRows
 function scene.meshes(camera, shape, given)
   local still = stills[shape] or stillOf(shape)
   stills[shape] = still

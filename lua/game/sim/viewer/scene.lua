@@ -99,8 +99,10 @@ function Scene:draw(shot)
   refresh(self)
   local battle, cam, tint = self.battle, self.camera, self.dress.tint
   local groups, chosen = battle:groups(), shot.chosen or {}
-  for _, group in ipairs(tint and groups or {}) do
-    view.fill(tint, self.dress.colors[battle.sides[group.side].number], group.first, group.count)
+  if tint then
+    for _, group in ipairs(groups) do
+      view.fill(tint, self.dress.colors[battle.sides[group.side].number], group.first, group.count)
+    end
   end
   if self.planted ~= self.trees.ensure() then self.trees.upload() end
   self.planted = self.trees.ensure()

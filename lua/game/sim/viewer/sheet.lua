@@ -4,7 +4,7 @@ local view = require("game.sim.view")
 
 ---@class kessrel.Sheet
 ---@field names string[]
----@field rows kessrel.Rows
+---@field rows kessrel.DrawRows
 local Sheet = {}
 Sheet.__index = Sheet
 

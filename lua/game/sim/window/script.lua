@@ -7,7 +7,7 @@ local keys = require("game.sim.window.keys")
 
 local FAR = 1e9
 
----@class kessrel.Player
+---@class kessrel.TestPlayer
 ---@field window? kessrel.Window the one that the game opened last
 ---@field game? table what the game gave to `run`
 ---@field package thread thread
@@ -18,14 +18,14 @@ Player.__index = Player
 Player.__name = "game.sim.window.player"
 
 ---@class kessrel.Script: kessrel.Poll
----@field player? kessrel.Player
+---@field player? kessrel.TestPlayer
 ---@field width integer
 ---@field height integer
 local Script = { scale = 1.0, periods = 1, closing = false }
 Script.__index = Script
 
 --- The player whose game is running now.
----@type kessrel.Player?
+---@type kessrel.TestPlayer?
 Script.playing = nil
 
 ---@param width integer
@@ -61,7 +61,7 @@ function Script.setFullscreen() end
 function Script.close() end
 
 --- Lets the game go on until it yields or ends. An error of the game's is raised here.
----@param self kessrel.Player
+---@param self kessrel.TestPlayer
 local function resume(self, ...)
   local outer = Script.playing
   Script.playing = self
@@ -105,15 +105,18 @@ local SHAPES = { press = shape("key"), release = shape("key"), ["repeat"] = shap
   move = shape(), wheel = shape("notches"), text = shape("text"),
   resize = shape("width", "height") }
 
----@param self kessrel.Player
+---@param self kessrel.TestPlayer
 ---@param call string
 ---@param given any
 local function send(self, call, given)
   statusOf(self, call)
   if type(given) ~= "table" then check.refuse(call .. ": event", "a table", given) end
   local event = { type = given.type }
-  local fields = SHAPES[event.type] or check.refuse(call .. ": type",
-    "press, release, repeat, move, wheel, text or resize", event.type)
+  local fields = SHAPES[event.type]
+  if not fields then
+    check.refuse(call .. ": type", "press, release, repeat, move, wheel, text or resize",
+      event.type)
+  end
   check.keys(call .. ": event", given, fields)
   for name, checked in pairs(fields) do
     if name ~= "type" then event[name] = checked(call .. ": " .. name, given[name]) end
@@ -162,7 +165,7 @@ Player.__close = Player.close
 --- Starts a game with no display, and stops it before its first frame.
 ---@param main function|string the game, or the path of its script
 ---@param ... any its arguments
----@return kessrel.Player
+---@return kessrel.TestPlayer
 function Script.play(main, ...)
   if type(main) == "string" then
     local chunk, problem = loadfile(check.text("window.play: game", main), "t")
