@@ -97,7 +97,7 @@ local columns = { health = view.new("f32", units.capacity), hurt = view.new("f32
 for name, field in pairs(units.fields) do columns[name] = field end
 local unit = view.records(columns)
 
-local progress = { tick = 0, score = 0 }
+local progress = { tick = 0, score = 0, eyeX = 0, eyeZ = 0 }
 
 local function spawn(kind, x, z)
   local i = units.allocBlock(kind)
@@ -129,6 +129,12 @@ local function aim()
   return x or hero.x, z or hero.z
 end
 
+-- The camera trails the hero. It decides where the mouse aims, so its place is part of the game.
+table.insert(rules, function()
+  eye.x, eye.z = 0.9 * progress.eyeX + 0.1 * hero.x, 0.9 * progress.eyeZ + 0.1 * hero.z
+  progress.eyeX, progress.eyeZ = eye.x, eye.z
+end)
+
 table.insert(rules, function()
   progress.tick, hero.stateTime = progress.tick + 1, hero.stateTime + DT
   if hero.health <= 0 then return end
@@ -139,11 +145,6 @@ table.insert(rules, function()
   act(hero, length > 0 and STATE.MOVING or STATE.IDLE)
   hero.heading = simMath.atan(aimX - hero.x, aimZ - hero.z)
 end)
-
-function game.update(seconds)
-  local share = math.min(6 * seconds, 1)
-  eye.x, eye.z = eye.x + (hero.x - eye.x) * share, eye.z + (hero.z - eye.z) * share
-end
 
 local folder = debug.getinfo(1, "S").source:match("^@(.*[/\\])") or ""
 local army <close> = crowd.new(units)
