@@ -28,6 +28,13 @@ describe("the fuzzer", function()
     assert.matches("^seed (%d+)\n.*kernel.mode%([^\n]*%)\nfailed with seed %1: exit 9\n", output)
   end)
 
+  it("leaves no file where it is run, whatever a function writes", function()
+    local status, output = fuzzAfter([[
+      require("game.sim.kernel").mode = function() assert(io.open("stray", "w")):close() end]])
+    assert.equal(0, status, output)
+    assert.is_nil((os.remove("stray")))
+  end)
+
   it("fails on an unclear error, a refusal that changes something, and a new function", function()
     local status, output = fuzzAfter([[
       local kernel, buffer = require("game.sim.kernel"), require("game.sim.buffer")

@@ -1,6 +1,7 @@
 -- What the files of recipes/ fill in. `of` has each function's recipe. `obtain(kind)` gives an
 -- object of that kind, and `scratch` is a file to write: the session sets both. A function of
 -- `restraints` changes a call's arguments, once they are spoiled, so that it harms nothing else.
+-- `root` is the checkout's folder, with its last slash.
 local book = { of = {}, makers = {}, most = {}, restraints = {}, obtain = nil, scratch = nil }
 
 -- Names the call that makes each kind of object.

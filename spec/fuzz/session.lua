@@ -128,8 +128,7 @@ local function restrain(name, arguments, object)
     arguments[1] = type(arguments[1]) == "string" and recipes.scratch .. "/no/such/folder" or nil
   elseif recipes.restraints[name] then
     recipes.restraints[name](arguments)
-  elseif (name == "gpu.canvas:save" or name == "window:save") and type(second) == "string"
-    and second ~= recipes.scratch then
+  elseif name:find(":save$") and type(second) == "string" and second ~= recipes.scratch then
     arguments[2] = recipes.scratch .. "/no/such/folder"
   end
 end

@@ -1,5 +1,6 @@
 -- Finds the public functions by walking the modules and the objects that they return. A name is
 -- "module.function", "kind:method", "units.function", or "kind:__index" and so on for an operator.
+local book = require("spec.fuzz.book")
 local helpers = require("spec.support.helpers")
 
 local Battle = require("game.sim.battle")
@@ -31,7 +32,8 @@ end
 -- The functions of every module that has a file in lua/game/sim/, by name.
 function surface.modules()
   local found = {}
-  for module in select(2, helpers.run("ls lua/game/sim/*.lua")):gmatch("(%w+)%.lua") do
+  local _, files = helpers.run("ls " .. helpers.quote(book.root) .. "lua/game/sim/*.lua")
+  for module in files:gmatch("(%w+)%.lua\n") do
     for key, value in pairs((require("game.sim." .. module))) do
       local method = module == "battle" and key ~= "new" and key ~= "load"
       local ofTable = module == "units" and key ~= "new"

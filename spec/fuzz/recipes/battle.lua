@@ -54,7 +54,8 @@ R["battle:order"] = function(battle)
   return order
 end
 
-local VERSION1, HEADER1 = helpers.readFile("spec/fixtures/version1.save"), "<c12I4I4I4I4I4i8"
+local VERSION1 = helpers.readFile(recipes.root .. "spec/fixtures/version1.save")
+local HEADER1 = "<c12I4I4I4I4I4i8"
 
 local function sealVersion1(bytes)
   if #bytes < HEADER1:packsize() then return bytes end

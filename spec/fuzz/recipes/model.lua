@@ -8,7 +8,7 @@ local recipes = require("spec.fuzz.book")
 local R, random = recipes.of, math.random
 local a, oneOf, maybe = pick.a, pick.oneOf, pick.maybe
 
-local GHOUL = "examples/models/ghoul.kmodel"
+local GHOUL = recipes.root .. "examples/models/ghoul.kmodel"
 
 recipes.makes({ model = "model.load" })
 
