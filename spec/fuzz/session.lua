@@ -19,7 +19,8 @@ local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.d
 
 -- These cost milliseconds or undo much, so a round makes them only one time in so many.
 local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["crowd.new"] = 4,
-  ["battle.new"] = 4, ["battle.load"] = 4, ["kernel:explain"] = 4, ["kernel.new"] = 4 }
+  ["battle.new"] = 4, ["battle.load"] = 4, ["kernel:explain"] = 4, ["kernel.new"] = 4,
+  ["kernel.bake"] = 40 }
 
 -- The parts that a round takes together.
 local THEMES = { "buffer view list math clock", "kernel list view buffer units", "units view",
@@ -171,6 +172,8 @@ local function call(name, spoiled)
   if not fn then return end
   if spoiled then wild.spoilAll(arguments, recipes.most[name]) end
   restrain(name, arguments, object)
+  -- Printing all of Battle's kernels would take the eager collector a minute.
+  if name == "kernel.bake" and intruding then collectgarbage("generational", 50, 100) end
   invoke(name, fn, arguments, object)
 end
 
@@ -294,7 +297,7 @@ function session.run(options)
 
   local total = 0
   for _, name in ipairs(table.move(names, 1, #names, 1, {})) do
-    for _ = 1, 3 do
+    for _ = 1, 6 do
       if accepted[name] == 0 then play(name) end
     end
     total = total + accepted[name]
