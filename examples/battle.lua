@@ -1,8 +1,9 @@
 #!/usr/bin/env lua5.4
 -- The battle command, installed as `kessrel`. Try --help.
 
-if _VERSION ~= "Lua 5.4" then
-  io.stderr:write("kessrel: needs Lua 5.4, not ", _VERSION, "\n")
+local version = _VERSION:match("5%.[45]$")
+if not version then
+  io.stderr:write("kessrel: needs Lua 5.4 or 5.5, not ", _VERSION, "\n")
   os.exit(2)
 end
 
@@ -10,10 +11,11 @@ end
 -- A LUA_CPATH that is set comes first, to pick another build.
 local root = (arg[0]:match("^(.*)[/\\]") or ".") .. "/.."
 local library = package.config:find("^\\") and "/?.dll" or "/?.so"
-for _, place in ipairs({ { "/lua", "/build" }, { "/share/lua/5.4", "/lib/lua/5.4" } }) do
+local places = { { "/lua", "/build" }, { "/share/lua/" .. version, "/lib/lua/" .. version } }
+for _, place in ipairs(places) do
   local lua, built = root .. place[1], root .. place[2] .. library
   if package.searchpath("game.sim.battle", lua .. "/?.lua") then
-    local chosen = os.getenv("LUA_CPATH_5_4") or os.getenv("LUA_CPATH")
+    local chosen = os.getenv("LUA_CPATH_5_" .. version:sub(3)) or os.getenv("LUA_CPATH")
     package.path = lua .. "/?.lua;" .. lua .. "/?/init.lua;" .. package.path
     package.cpath = chosen and package.cpath .. ";" .. built or built .. ";" .. package.cpath
     break

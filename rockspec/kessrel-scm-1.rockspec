@@ -4,7 +4,7 @@ version = "scm-1"
 -- `luarocks make` uses the checkout. `make rock` writes a copy of this with its absolute URL.
 source = { url = "git+file://." }
 description = {
-  summary = "Mass battles from stock Lua 5.4, on SIMD lanes with no JIT",
+  summary = "Mass battles from stock Lua 5.4 or 5.5, on SIMD lanes with no JIT",
   detailed = [[
     A flat unit table, an archetype store and a neighbour grid in C; a compiler that runs ordinary
     Lua functions over them many units at a time; and an OpenGL 4.3 crowd renderer.
@@ -12,7 +12,7 @@ description = {
   license = "MIT",
 }
 supported_platforms = { "linux" }
-dependencies = { "lua >= 5.4, < 5.5" }
+dependencies = { "lua >= 5.4, < 5.6" }
 -- The core's alone, so that GL=0 installs where there is no GL. The build names what graphics lack.
 external_dependencies = { XXHASH = { header = "xxhash.h" } }
 build = {

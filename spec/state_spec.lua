@@ -223,7 +223,7 @@ describe("a state", function()
         act()
         states.play(game, 1)
       end
-      collectgarbage("generational", 1, 100)
+      require("spec.support.collector").often()
       setmetatable({}, meta)
       while inside < 400 do
         busy = true

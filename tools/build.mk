@@ -2,18 +2,19 @@
 
 include tools/system.mk
 
-LUA     ?= lua5.4
+LUA_VERSION = 5.4
+LUA     ?= lua$(LUA_VERSION)
 BUILD   ?= build
 GL      ?= $(or $(ROCK_GL),1)
 BAKE    ?= 1
 CFLAGS  ?= -O2 -g
 NM      ?= nm
 PREFIX  ?= /usr/local
-LUADIR  ?= $(PREFIX)/share/lua/5.4
-LIBDIR  ?= $(PREFIX)/lib/lua/5.4
+LUADIR  ?= $(PREFIX)/share/lua/$(LUA_VERSION)
+LIBDIR  ?= $(PREFIX)/lib/lua/$(LUA_VERSION)
 BINDIR  ?= $(PREFIX)/bin
 LUA_INCDIR ?= $(or $(patsubst -I%,%,$(firstword \
-  $(shell pkg-config --cflags-only-I lua5.4 2>/dev/null))),/usr/include)
+  $(shell pkg-config --cflags-only-I lua$(LUA_VERSION) 2>/dev/null))),/usr/include)
 
 # A recipe prints one short line, its commands with V=1, and nothing with -s.
 ifneq ($(V),1)
@@ -56,7 +57,7 @@ CORE_OBJECTS += $(patsubst csrc/%.c,$(BUILD)/obj/%.avx2.o,$(LANE_SOURCES))
 endif
 
 MODULES := $(BUILD)/game/sim/core.$(SO)
-HEADERS := lua.h:liblua5.4-dev xxhash.h:libxxhash-dev
+HEADERS := lua.h:liblua$(LUA_VERSION)-dev xxhash.h:libxxhash-dev
 ifneq ($(and $(GL_SOURCES),$(filter-out 0,$(GL))),)
 MODULES += $(BUILD)/game/sim/gl.$(SO)
 HEADERS += GL/glew.h:libglew-dev GLFW/glfw3.h:libglfw3-dev $(GL_HEADERS) \
@@ -82,6 +83,12 @@ $(BUILD)/headers-$(GL).ok:
 	tools/check-headers '$(HEADERS)' $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 	$(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fsyntax-only csrc/api/version.c
 	@mkdir -p $(@D) && touch $@
+
+# Another Lua's headers outdate every object, as when LuaRocks installs for both from one checkout.
+LUA_STAMP := $(BUILD)/lua-headers/at$(subst :,-,$(subst /,-,$(LUA_INCDIR)))
+$(CORE_OBJECTS) $(GL_OBJECTS) $(MODEL_OBJECTS): $(LUA_STAMP)
+$(LUA_STAMP):
+	rm -rf $(@D) && mkdir -p $(@D) && touch $@
 
 $(BUILD)/obj/%.o: csrc/%.c tools/build.mk | $(BUILD)/headers-$(GL).ok
 	$(call making,CC)
@@ -110,7 +117,7 @@ $(BUILD)/game/sim/model.$(SO): $(MODEL_OBJECTS)
 # The checkout's modules, for every recipe that starts Lua.
 SOURCE_DIR := $(call native,$(CURDIR))
 CHECKOUT = LUA_PATH='$(SOURCE_DIR)/lua/?.lua;$(SOURCE_DIR)/lua/?/init.lua;;' \
-  LUA_CPATH='$(call native,$(abspath $(BUILD)))/?.$(SO);;'
+  LUA_CPATH='$(call native,$(abspath $(BUILD)))/?.$(SO);;' LUA_INCDIR='$(LUA_INCDIR)'
 
 run: all
 	$(CHECKOUT) $(LUA) examples/battle.lua $(ARGS)
@@ -131,7 +138,7 @@ ROCKSPEC := kessrel-scm-1.rockspec
 rock:
 	@mkdir -p $(BUILD)
 	sed 's|git+file://\.|git+file://$(CURDIR)|' rockspec/$(ROCKSPEC) >$(BUILD)/$(ROCKSPEC)
-	cd $(BUILD) && luarocks --lua-version=5.4 pack $(ROCKSPEC)
+	cd $(BUILD) && luarocks --lua-version=$(LUA_VERSION) pack $(ROCKSPEC)
 
 # The example's characters are kept in our own form, so that it needs no Assimp.
 models: all

@@ -1,7 +1,7 @@
 # Kessrel inside another program: the static library, the example host, and the two Lua modules with
 # which the specs and the benchmarks play a host. docs/embedding.md has the details.
 
-LUA_LIBS ?= $(or $(shell pkg-config --libs lua5.4 2>/dev/null),-llua)
+LUA_LIBS ?= $(or $(shell pkg-config --libs lua$(LUA_VERSION) 2>/dev/null),-llua)
 HOST_CC   = $(CC) -isystem $(LUA_INCDIR) $(CPPFLAGS) $(WARNINGS) $(SYSTEM_INCLUDES) \
   $(SYSTEM_LDFLAGS) $(call safe,$(CFLAGS) $(LDFLAGS))
 WITH_GL  := $(filter-out 0,$(GL))

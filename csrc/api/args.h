@@ -3,7 +3,7 @@
 #ifndef KS_API_ARGS_H
 #define KS_API_ARGS_H
 
-// Lua resolves a module's symbols as it loads it, and another version lacks some of 5.4's. Declared
+// Lua resolves a module's symbols as it loads it, and another version lacks some of them. Declared
 // weak, they let the module load and say what is wrong: see api/version.c.
 #include <luaconf.h>
 
@@ -17,8 +17,17 @@
 #include "base/element.h"
 #include "base/error.h"
 
-// Raises unless the running Lua is 5.4, with its usual numbers. Every luaopen_* calls it first.
+// Raises unless the running Lua is the headers', with its numbers. Every luaopen_* calls it first.
 void ks_check_version(lua_State *L);
+
+// What Lua 5.4 and 5.5 spell differently.
+#if LUA_VERSION_NUM == 504
+#define ks_new_state(L, allocate, context) lua_newstate(allocate, context)
+#define ks_collector_step(L, bytes) lua_gc(L, LUA_GCSTEP, (int)((bytes) / 1024))
+#else
+#define ks_new_state(L, allocate, context) lua_newstate(allocate, context, luaL_makeseed(L))
+#define ks_collector_step(L, bytes) lua_gc(L, LUA_GCSTEP, (size_t)(bytes))
+#endif
 
 // Both take lua_pushfstring's formats. Users' text goes in as a "%s", never as the format.
 _Noreturn void ks_raise(lua_State *L, const char *format, ...);

@@ -102,7 +102,7 @@ static int data_read(lua_State *L) {
   lua_setmetatable(L, -2);
   lua_toclose(L, -1);
 
-  lua_State *inner = box->state = lua_newstate(allocate, box);
+  lua_State *inner = box->state = ks_new_state(L, allocate, box);
   if (!inner || !lua_checkstack(inner, 2 * MAX_DEPTH + 8)) ks_raise(L, "not enough memory");
   lua_sethook(inner, watch_time, LUA_MASKCOUNT, HOOK_PERIOD);
   int status = luaL_loadbufferx(inner, text, size, "=?", "t");

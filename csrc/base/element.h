@@ -54,7 +54,7 @@ static inline const char *ks_type_name(ks_type type) {
   return names[type];
 }
 
-static inline bool ks_type_is_float(ks_type type) { return type >= KS_F32; }
+static inline bool ks_type_is_float(ks_type type) { return type == KS_F32 || type == KS_F64; }
 
 // The bytes from the start of the first element to the end of the last.
 static inline int64_t ks_span_extent(const ks_span *span) {

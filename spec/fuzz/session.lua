@@ -231,13 +231,13 @@ local function round(seed, only)
   kernel.setThreads(1)
   kernel.setMode("best")
   kernel.setNative("auto")
-  collectgarbage("incremental", 200, 100)
+  require("spec.support.collector").asUsual()
   collectgarbage()
   math.randomseed(seed)
   theme = only and { only } or themeOf(seed)
   if random(8) == 1 then absorb(U, 0) end
   if random(2) == 1 then
-    collectgarbage("generational", 1, 100) -- a collection for every 1% of growth
+    require("spec.support.collector").often()
     intruding = seed
     setmetatable({}, Intruder)
   end

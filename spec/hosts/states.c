@@ -75,7 +75,11 @@ static void complain(void *context, const char *message, int continued) {
 }
 
 static void play_round(player *self, long round) {
+#if LUA_VERSION_NUM == 504
   lua_State *L = lua_newstate(allocate, self);
+#else
+  lua_State *L = lua_newstate(allocate, self, (unsigned)round);
+#endif
   if (!L) abort();
   lua_setwarnf(L, complain, self);
   luaL_openlibs(L);

@@ -1,7 +1,5 @@
 local buffer = require("game.sim.buffer")
-local dump54 = require("game.sim.kernel.reader.dump54")
 local check = require("spec.support.differential")
-local generate = require("spec.support.generator")
 local kernel = require("game.sim.kernel")
 local view = require("game.sim.view")
 
@@ -65,23 +63,5 @@ describe("random accesses through views that overlap", function()
       refused = refused + (ok and 0 or 1)
     end
     assert.is_true(refused > 100 and refused < 500, refused .. " were refused")
-  end)
-end)
-
-describe("the dump54.reader", function()
-  it("reads a damaged dump, or says that it is none", function()
-    local refused = 0
-    for seed = 1, 100 do
-      local dump = string.dump(assert(load(generate(seed), "=generated")), seed % 2 == 0)
-      for _ = 1, 30 do
-        local at, way = math.random(#dump), math.random(3)
-        local damaged = dump:sub(1, at - 1) .. (way == 1 and "" or string.char(math.random(0, 255))
-          .. dump:sub(at + way - 2 + math.random(0, 1)))
-        local ok, result = pcall(dump54.read, damaged, 1 << 20)
-        assert(ok or result:find("^not a function of Lua 5.4: "), "seed " .. seed)
-        refused = refused + (ok and 0 or 1)
-      end
-    end
-    assert.is_true(refused > 1000)
   end)
 end)

@@ -47,11 +47,18 @@ describe("a kernel's numbers", function()
     "math.sqrt(a)", "math.tointeger(a)", "math.deg(a)", "math.rad(a)", "M.sin(a)", "M.cos(a)",
     "M.tan(a)", "M.asin(a)", "M.acos(a)", "M.atan(a, b)", "M.atan(a)", "M.exp(a)", "M.log(a)",
     "M.log(a, b)", "M.pow(a, b)", "M.random(a, b)", "M.random(1, a, b)",
-    -- Debian's Lua keeps these from 5.2.
+  }) do
+    it("are Lua's in " .. expression, function() agreesOnPairs(expression) end)
+  end
+
+  -- Debian's Lua 5.4 keeps these from 5.2, and Lua 5.5 has frexp and ldexp again.
+  for _, expression in ipairs({
     "math.cosh(a)", "math.sinh(a)", "math.tanh(a)", "math.log10(a)", "math.pow(a, b)",
     "(math.frexp(a))", "math.max(math.frexp(a))", whole .. "math.ldexp(a, b)",
   }) do
-    it("are Lua's in " .. expression, function() agreesOnPairs(expression) end)
+    if math[expression:match("^.*math%.(%w+)")] then
+      it("are Lua's in " .. expression, function() agreesOnPairs(expression) end)
+    end
   end
 
   it("floor // and %, wrap mininteger // -1, and shift as Lua does", function()

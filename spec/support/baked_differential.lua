@@ -7,7 +7,7 @@ local kernel = require("game.sim.kernel")
 
 -- A sanitizer that the specs run under must not check the compiler.
 local COMMAND = "env -u LD_PRELOAD %s -Wall -Wextra -Wshadow -Werror -shared -fPIC "
-  .. "$(pkg-config --cflags lua5.4) %s $BAKED_LIBS -o %s"
+  .. "-I${LUA_INCDIR:-/usr/include/lua5.4} %s $BAKED_LIBS -o %s"
 
 local function bake(seeds, path, forAnyMemory)
   local new, of, held = kernel.new, granted.of, {}

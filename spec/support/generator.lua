@@ -132,7 +132,8 @@ end
 function STATEMENTS.counted(self, depth)
   local name, sort, bounds = self:fresh("k"), table.unpack(pick(BOUNDS))
   self:line(("for %s = %s do"):format(name, bounds))
-  self:loopBody(depth, { name = name, sort = sort })
+  -- From Lua 5.5 the variable is a constant.
+  self:loopBody(depth, { name = name, sort = sort, fixed = _VERSION ~= "Lua 5.4" })
   self:line("end")
 end
 

@@ -32,7 +32,7 @@ local function run(start)
       failure = failure or not ok and message
     end
   end
-  collectgarbage("generational", 1, 100) -- a collection for every 1% of growth
+  require("spec.support.collector").often()
   setmetatable({}, meta)
   for _ = 1, 600 do
     local fresh, check = start()

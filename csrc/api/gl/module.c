@@ -60,7 +60,7 @@ void ks_charge_collector(lua_State *L, int64_t bytes) {
     held->charged = 0;
     lua_gc(L, LUA_GCCOLLECT);
   } else {
-    lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024));
+    ks_collector_step(L, bytes);
   }
 }
 

@@ -159,9 +159,9 @@ static int parts_hashes(lua_State *L) {
   return 1;
 }
 
-// Lua 5.4 makes a string only from bytes that are already in one place, so a luaL_Buffer copies
-// twice and needs twice the memory. But it reads a dumped function's constant piece by piece into
-// the new string. So a save is loaded as the constant of `return "..."`, in the place of this one.
+// A luaL_Buffer can run finalisers before the pieces are copied, and in Lua 5.4 it copies twice and
+// needs twice the memory. But Lua reads a dumped function's constant piece by piece into the new
+// string. So a save is loaded as the constant of `return "..."`, in the place of this one.
 #define STAND_IN "0123456789012345678901234567890123456789+"
 
 // The upvalues of `save`: that function's dump before the constant's size, and after its bytes.
@@ -194,12 +194,14 @@ static int parts_save(lua_State *L) {
   ks_error error;
   if (!write_all(L, self, true, &hash, &error)) return ks_push_failure(L, &error);
 
-  // A dump has the size plus 1, seven bits to a byte from the highest, with the last byte marked.
+  // A dump has the size plus 1, seven bits to a byte from the highest. The top bit marks the last
+  // byte in Lua 5.4, and every other byte in 5.5.
+  enum { MORE = LUA_VERSION_NUM == 504 ? 0 : 128 };
   uint64_t size = self->head_size + 1;
   for (int32_t k = 0; k < self->count; k++) size += self->entries[k].size;
   unsigned char digits[10] = {0}, *digit = digits + sizeof digits;
-  for (; size > 0; size >>= 7) *--digit = size & 127;
-  digits[sizeof digits - 1] |= 128;
+  for (; size > 0; size >>= 7) *--digit = (size & 127) | MORE;
+  digits[sizeof digits - 1] ^= 128;
 
   const ks_scratch *pieces = &self->scratch[KS_PIECES];
   loader text = {.first = {upvalue_piece(L, BEFORE),
@@ -221,6 +223,7 @@ typedef struct dump {
 static int add_to_dump(lua_State *L, const void *bytes, size_t size, void *context) {
   (void)L;
   dump *self = context;
+  if (size == 0) return 0; // Lua 5.5 ends with a null pointer
   if (size > sizeof self->bytes - self->size) return 1;
   memcpy(self->bytes + self->size, bytes, size);
   self->size += size;
@@ -237,7 +240,7 @@ void ks_add_writing_methods(lua_State *L) {
   lua_pop(L, 1);
   size_t at = 1, length = strlen(STAND_IN);
   while (at + length <= frame.size && memcmp(frame.bytes + at, STAND_IN, length) != 0) at++;
-  if (at + length > frame.size) ks_raise(L, "this Lua dumps a function as no Lua 5.4 does");
+  if (at + length > frame.size) ks_raise(L, "this Lua dumps a function as no " LUA_VERSION " does");
   lua_pushlstring(L, frame.bytes, at - 1);
   lua_pushlstring(L, frame.bytes + at + length, frame.size - at - length);
   luaL_setfuncs(L, methods, AFTER);

@@ -37,12 +37,20 @@ function parts.sortedKeys(from)
   return keys
 end
 
---- `path.key`, with a point in a float whatever the locale.
+--- A float as Lua 5.4 prints it with a point. Saves hold this, so no locale or Lua may change it.
+---@param key number
+---@return string
+local function floatName(key)
+  local text = ("%.14g"):format(key):gsub("[^%w+-]+", ".")
+  return text:find("^-?%d+$") and text .. ".0" or text
+end
+
+--- `path.key`
 ---@param path? string
 ---@param key any
 ---@return string
 function parts.join(path, key)
-  local text = math.type(key) == "float" and tostring(key):gsub("[^%w+-]+", ".") or tostring(key)
+  local text = math.type(key) == "float" and floatName(key) or tostring(key)
   return path and path .. "." .. text or text
 end
 

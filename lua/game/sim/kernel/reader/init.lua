@@ -2,11 +2,14 @@
 -- version of Lua. Nothing behind it knows a dump's format, an opcode or where a loop keeps its
 -- state.
 
-local dump = require("game.sim.kernel.reader.dump54")
+local dump = require("game.sim.kernel.reader.dump")
 local flow = require("game.sim.kernel.reader.flow")
 local site = require("game.sim.kernel.ir.site")
 
 local reader = { needs = flow.needs }
+
+-- core.so loads only into the Lua that it was built for, which is one of these.
+local format = require("game.sim.kernel.reader." .. (_VERSION == "Lua 5.4" and "lua54" or "lua55"))
 
 local MAX_STATEMENTS = 100000
 
@@ -32,6 +35,7 @@ local MAX_STATEMENTS = 100000
 ---@field again? integer where that loop decides on another trip
 ---@field offset? integer
 ---@field proto? kessrel.Proto
+---@field refusal? string[] a construct that has no statement, and what to write in its place
 
 ---@alias kessrel.Action
 ---| "nothing"
@@ -84,12 +88,26 @@ local MAX_STATEMENTS = 100000
 ---@type table<function, kessrel.Proto>
 local known = setmetatable({}, { __mode = "k" })
 
---- Refuses a function that is too long to read quickly.
+--- Gives nothing if the function has more than `most` instructions.
+---@param text string from string.dump
+---@param most integer
+---@return kessrel.Proto?
+function reader.undump(text, most) return dump.read(format, text, most) end
+
+---@param proto kessrel.Proto
+local function checkRefusals(proto)
+  for pc, at in ipairs(proto.code) do
+    if at.refusal then site.refuse({ proto = proto, pc = pc }, at.refusal[1], at.refusal[2]) end
+  end
+  for _, child in ipairs(proto.children) do checkRefusals(child) end
+end
+
+--- Refuses a function that is too long to read quickly, or that statements cannot express.
 ---@param fn function
 ---@return kessrel.Proto
 function reader.of(fn)
   if not known[fn] then
-    local info, proto = debug.getinfo(fn, "S"), dump.read(string.dump(fn), MAX_STATEMENTS)
+    local info, proto = debug.getinfo(fn, "S"), reader.undump(string.dump(fn), MAX_STATEMENTS)
     if not proto then
       local unread = { file = info.short_src, lines = { info.linedefined } } --[[@as any]]
       site.tooMany({ proto = unread, pc = 1 }, MAX_STATEMENTS,
@@ -97,6 +115,7 @@ function reader.of(fn)
     end
     ---@cast proto -nil
     flow.analyse(proto, info)
+    checkRefusals(proto)
     known[fn] = proto
   end
   return known[fn]

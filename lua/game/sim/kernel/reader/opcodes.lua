@@ -1,24 +1,16 @@
--- Lua 5.4's instructions, each as the statement that means the same. Statement k is instruction k.
+-- Lua's instructions, each as the statement that means the same. Statement k is instruction k.
+-- lua54.lua and lua55.lua number them, and have those whose meaning depends on the version.
 
 local opcodes = {}
 
-local NAMES = {}
-for name in ([[
-  MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
-  GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK
-  DIVK IDIVK BANDK BORK BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN
-  MMBINI MMBINK UNM BNOT NOT LEN CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET
-  CALL TAILCALL RETURN RETURN0 RETURN1 FORLOOP FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE
-  VARARG VARARGPREP EXTRAARG
-]]):gmatch("%S+") do
-  NAMES[#NAMES + 1] = name
-end
-
--- In the order of their opcodes from ADD, and of their metamethods from number FIRST_EVENT.
+-- In the order of their metamethods from number FIRST_EVENT.
 local OPERATORS = {
   "add", "sub", "mul", "mod", "pow", "div", "idiv", "band", "bor", "bxor", "shl", "shr",
 }
-local ADD, FIRST_EVENT = 34, 6
+local OPERATOR_NAMES = {
+  "ADD", "SUB", "MUL", "MOD", "POW", "DIV", "IDIV", "BAND", "BOR", "BXOR", "SHL", "SHR",
+}
+local FIRST_EVENT = 6
 
 -- Signed operands are stored with these added.
 local BX_BIAS, BYTE_BIAS, JUMP_BIAS = 0xffff, 0x7f, 0xffffff
@@ -26,10 +18,10 @@ local BX_BIAS, BYTE_BIAS, JUMP_BIAS = 0xffff, 0x7f, 0xffffff
 local NOTHING = { op = "nothing" }
 
 ---@param why string
-function opcodes.damaged(why) error("not a function of Lua 5.4: " .. why, 0) end
+function opcodes.damaged(why) error(("not a function of %s: %s"):format(_VERSION, why), 0) end
 
 --- The instruction being translated, with what surrounds it.
----@class kessrel.Instruction54
+---@class kessrel.Instruction
 ---@field pc integer
 ---@field word integer
 ---@field a integer
@@ -37,6 +29,7 @@ function opcodes.damaged(why) error("not a function of Lua 5.4: " .. why, 0) end
 ---@field c integer
 ---@field k boolean
 ---@field bx integer
+---@field names string[] of the opcodes, from 1
 ---@field words integer[]
 ---@field constants table<integer, any>
 ---@field operands table<integer, kessrel.Operand> those that have been used
@@ -67,7 +60,7 @@ end
 ---@return integer
 function Instruction:following() return self.words[self:inside(self.pc + 1)] end
 
----@type table<string, fun(at: kessrel.Instruction54): kessrel.Statement>
+---@type table<string, fun(at: kessrel.Instruction): kessrel.Statement>
 local AS = {}
 
 local function move(at, from) return { from, op = "move", to = at.a } end
@@ -87,7 +80,6 @@ function AS.GETTABUP(at) return get(at, upvalue(at.b), at:constant(at.c)) end
 function AS.GETTABLE(at) return get(at, at.b, at.c) end
 function AS.GETI(at) return get(at, at.b, literal(at.c)) end
 function AS.GETFIELD(at) return get(at, at.b, at:constant(at.c)) end
-function AS.SELF(at) return { at.b, at:operandC(), op = "method", to = at.a, results = 2 } end
 
 local function set(at, into, key) return { into, key, at:operandC(), op = "set" } end
 function AS.SETTABUP(at) return set(at, upvalue(at.a), at:constant(at.b)) end
@@ -97,20 +89,15 @@ function AS.SETFIELD(at) return set(at, at.a, at:constant(at.b)) end
 
 function AS.NEWTABLE(at) return { op = "table", to = at.a } end
 
-function AS.SETLIST(at)
-  local offset = at.c + (at.k and (at:following() >> 7) * 256 or 0)
-  return { at.a, op = "items", first = at.a + 1, count = at.b > 0 and at.b or -1, offset = offset }
-end
-
 --- Lua turns `2 * x` round, and makes `x - 1` a sum. The next instruction says what was written.
----@param at kessrel.Instruction54
+---@param at kessrel.Instruction
 local function withConstant(at, operator, x, y)
   local word = at:following()
   local statement = { x, y, op = "binary", operator = operator, to = at.a }
   local b, turned = word >> 16 & 0xff, word & 0x8000 ~= 0
   local event = OPERATORS[(word >> 24) - FIRST_EVENT + 1]
   if turned or event ~= operator then
-    local isImmediate = NAMES[(word & 0x7f) + 1] == "MMBINI"
+    local isImmediate = at.names[(word & 0x7f) + 1] == "MMBINI"
     local written = isImmediate and literal(b - BYTE_BIAS) or at:constant(b)
     statement.event = turned and { written, at.b, operator = event }
       or { at.b, written, operator = event }
@@ -119,7 +106,7 @@ local function withConstant(at, operator, x, y)
 end
 
 for place, operator in ipairs(OPERATORS) do
-  local name = NAMES[ADD + place]
+  local name = OPERATOR_NAMES[place]
   AS[name] = function(at) return { at.b, at.c, op = "binary", operator = operator, to = at.a } end
   AS[name .. "K"] = function(at) return withConstant(at, operator, at.b, at:constant(at.c)) end
 end
@@ -150,7 +137,7 @@ function AS.LFALSESKIP(at)
 end
 
 --- A test is followed by the jump that it takes when its outcome is `k`.
----@param at kessrel.Instruction54
+---@param at kessrel.Instruction
 local function branch(at, operator, x, y)
   return {
     x, y, op = "branch", operator = operator, expected = at.k, otherwise = at:inside(at.pc + 2),
@@ -189,50 +176,81 @@ function AS.RETURN(at) return { op = "return", first = at.a, count = at.b - 1 } 
 function AS.RETURN0(at) return { op = "return", first = at.a, count = 0 } end
 function AS.RETURN1(at) return { op = "return", first = at.a, count = 1 } end
 
-function AS.FORPREP(at)
-  local again = at.pc + 1 + at.bx
-  return {
-    at.a, at.a + 1, at.a + 2, op = "count", to = at.a + 3, base = at.a, last = again - 1,
-    again = again, target = at:inside(again + 1),
-  }
-end
-
 function AS.FORLOOP(at)
   return {
     op = "repeat", base = at.a, target = at:inside(at.pc + 1 - at.bx), otherwise = at.pc + 1,
   }
 end
 
-function AS.TFORPREP(at)
-  local calling = at:inside(at.pc + 1 + at.bx)
-  return {
-    op = "iterate", first = at.a, count = 4, to = at.a + 4, results = at.words[calling] >> 24,
-    base = at.a, last = calling - 1, again = calling + 1, target = at:inside(calling + 2),
-  }
-end
-
 function AS.TFORCALL(at) return { op = "nothing", base = at.a } end
 
-function AS.TFORLOOP(at)
-  return { at.a + 4, op = "repeat", target = at:inside(at.pc + 1 - at.bx), otherwise = at.pc + 1 }
+--- How one version of Lua differs from another in its instructions.
+---@class kessrel.InstructionSet
+---@field names string the opcodes in their order
+---@field countSlots integer the registers that a numeric `for` keeps below its variable
+---@field iterateSlots integer and those of a generic one
+---@field sizeBits integer of SETLIST's 16, how many hold the size; the rest hold the offset
+---@field own table<string, fun(at: kessrel.Instruction): kessrel.Statement>
+
+---@param version kessrel.InstructionSet
+---@return table<string, fun(at: kessrel.Instruction): kessrel.Statement>
+local function meanings(version)
+  local as = setmetatable(version.own, { __index = AS })
+
+  function as.SETLIST(at)
+    local size = at.word >> 16 & (1 << version.sizeBits) - 1
+    local high = at.k and at:following() >> 7 or 0
+    local offset = (high << 16 | at.word >> 16) >> version.sizeBits
+    return {
+      at.a, op = "items", first = at.a + 1, count = size > 0 and size or -1, offset = offset,
+    }
+  end
+
+  function as.FORPREP(at)
+    local again = at.pc + 1 + at.bx
+    return {
+      at.a, at.a + 1, at.a + 2, op = "count", to = at.a + version.countSlots, base = at.a,
+      last = again - 1, again = again, target = at:inside(again + 1),
+    }
+  end
+
+  function as.TFORPREP(at)
+    local calling = at:inside(at.pc + 1 + at.bx)
+    return {
+      op = "iterate", first = at.a, count = 4, to = at.a + version.iterateSlots,
+      results = at.words[calling] >> 24, base = at.a, last = calling - 1, again = calling + 1,
+      target = at:inside(calling + 2),
+    }
+  end
+
+  function as.TFORLOOP(at)
+    return {
+      at.a + version.iterateSlots, op = "repeat", target = at:inside(at.pc + 1 - at.bx),
+      otherwise = at.pc + 1,
+    }
+  end
+
+  return as
 end
 
----@param words integer[]
----@param constants table<integer, any>
----@param children kessrel.Proto[]
----@return kessrel.Statement[]
-function opcodes.translate(words, constants, children)
-  local code, previous = {}, NOTHING
-  local at = setmetatable({ words = words, constants = constants, children = children,
-    operands = {} }, Instruction)
-  for pc, word in ipairs(words) do
-    local as = AS[NAMES[(word & 0x7f) + 1] or opcodes.damaged("an opcode is unknown")]
-    at.pc, at.word, at.a, at.k = pc, word, word >> 7 & 0xff, word & 0x8000 ~= 0
-    at.b, at.c, at.bx = word >> 16 & 0xff, word >> 24, word >> 15
-    previous = as and previous.op ~= "branch" and as(at) or NOTHING
-    code[pc] = previous
+---@param version kessrel.InstructionSet
+---@return fun(words: integer[], constants: table, children: kessrel.Proto[]): kessrel.Statement[]
+function opcodes.translator(version)
+  local byName, names = meanings(version), {}
+  for name in version.names:gmatch("%S+") do names[#names + 1] = name end
+  return function(words, constants, children)
+    local code, previous = {}, NOTHING
+    local at = setmetatable({ names = names, words = words, constants = constants,
+      children = children, operands = {} }, Instruction)
+    for pc, word in ipairs(words) do
+      local as = byName[names[(word & 0x7f) + 1] or opcodes.damaged("an opcode is unknown")]
+      at.pc, at.word, at.a, at.k = pc, word, word >> 7 & 0xff, word & 0x8000 ~= 0
+      at.b, at.c, at.bx = word >> 16 & 0xff, word >> 24, word >> 15
+      previous = as and previous.op ~= "branch" and as(at) or NOTHING
+      code[pc] = previous
+    end
+    return code
   end
-  return code
 end
 
 return opcodes
