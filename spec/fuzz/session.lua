@@ -22,6 +22,9 @@ local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["cr
   ["battle.new"] = 4, ["battle.load"] = 4, ["kernel:explain"] = 4, ["kernel.new"] = 4,
   ["kernel.bake"] = 40 }
 
+-- Their job is to raise.
+local REFUSERS = { ["data.refuse"] = true, ["records:__newindex"] = true }
+
 -- The parts that a round takes together.
 local THEMES = { "buffer view list math clock", "kernel list view buffer units", "units view",
   "store values view function", "world chunk walk function values view", "world chunk kernel",
@@ -297,11 +300,11 @@ function session.run(options)
 
   local total = 0
   for _, name in ipairs(table.move(names, 1, #names, 1, {})) do
-    for _ = 1, 6 do
+    for _ = 1, REFUSERS[name] and 0 or 6 do
       if accepted[name] == 0 then play(name) end
     end
     total = total + accepted[name]
-    if accepted[name] == 0 and name ~= "data.refuse" then -- whose job is to raise
+    if accepted[name] == 0 and not REFUSERS[name] then
       failures = failures + 1
       print(("failed: %s never accepted a call; see spec/fuzz/recipes"):format(name))
     end
