@@ -82,7 +82,7 @@ function camera.matrix(given, aspect, into)
   if type(own) == "function" then
     own = own(given, aspect) or false
   elseif own then
-    check.keys("crowd:draw: a camera with a matrix", given, MATRIX_KEYS)
+    check.keys("crowd:draw: camera", given, MATRIX_KEYS)
   end
   if own ~= nil then
     return check.numbers("crowd:draw: camera.matrix", own, 16, -1e18, 1e18, into)
