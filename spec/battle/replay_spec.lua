@@ -99,6 +99,17 @@ describe("the command", function()
   it("replays orders and quick loads",
     function() assert.same(recordOrders(), ending("--replay r")) end)
 
+  it("plays a replay of version 1, with its setup and its order", function()
+    -- As a later release sees it: a battle's hashes may change from one to the next.
+    local text = helpers.readFile("spec/fixtures/version1.replay")
+    write("old", (text:gsub('%["release"%]="[^"]*"', '["release"]="0.0.1"')))
+    assert.equal(65, ending("--replay old --save s")[1])
+    local battle = Battle.load(read("s"))
+    local regiment = battle:regiments()[1]
+    assert.same({ "skirmish", 7, "move", -30, 5 },
+      { battle.name, battle.seed, regiment.order, regiment.goalX, regiment.goalZ })
+  end)
+
   it("replays in a window #gl", function()
     assert.same(recordOrders(),
       ending("--replay r --size 64x48", require("spec.support.desktop").XVFB_RUN))

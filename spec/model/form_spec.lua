@@ -27,6 +27,14 @@ describe("a saved model", function()
     assert.equal("walk", model.load(path).clips[2].name)
   end)
 
+  it("of version 1 opens, with its clips", function()
+    local names = {}
+    for index, clip in ipairs(model.load("spec/fixtures/model1.kmodel").clips) do
+      names[index] = clip.name
+    end
+    assert.same({ "idle", "walk", "attack", "fall" }, names)
+  end)
+
   it("keeps its height and its turn #gl", function()
     local path = models.write("turned", "")
     local ghoul = model.load(models.GHOUL, { height = 6, turn = 1 })
