@@ -14,7 +14,7 @@
 // The state of one walk, with a batch of its hits. It needs no setting up and no release, and may
 // be dropped or started again at any time. Each level of nested walks needs its own.
 typedef struct ks_near_cursor {
-  _Alignas(64) unsigned char private_[17 * 1024];
+  unsigned char private_[17 * 1024] __attribute__((aligned(64)));
 } ks_near_cursor;
 
 // Where trips go: lane l of trip t is element t * width + l of `j`, `dx` and `dz`, and bit l of
