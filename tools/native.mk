@@ -36,9 +36,15 @@ baked-module: $(BATTLE_MODULE)
 install-baked: baked
 	[ ! -e $(BATTLE_MODULE) ] || install -D -t "$(DESTDIR)$(LIBDIR)/game/sim/battle" $(BATTLE_MODULE)
 
+# The build is GCC's judgement of a baked file. This is Clang's.
+.PHONY: lint-baked
+lint-baked: baked
+	clang -isystem $(LUA_INCDIR) $(WARNINGS) -Wpedantic -Werror -fsyntax-only $(BATTLE_C)
+
 ifneq ($(BAKE),0)
 all: baked
 install: install-baked
+lint-c: lint-baked
 endif
 
 # Baking is quick and compiling is not, so a file that has not changed keeps its time.

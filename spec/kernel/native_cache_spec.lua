@@ -53,7 +53,8 @@ describe('kernel.setNative("compile")', function()
     folder:run(GAME)
     local name = "kessrel/" .. files()[1]
     local whole = folder:read(name)
-    for _, text in ipairs({ "", whole:sub(1, 5000), whole:sub(1, 999) .. "?" .. whole:sub(1001) }) do
+    local damaged = whole:sub(1, 999) .. string.char(whole:byte(1000) ~ 1) .. whole:sub(1001)
+    for _, text in ipairs({ "", whole:sub(1, 5000), damaged }) do
       folder:write(name, text)
       assert.matches("no C compiler", folder:refusal("CC=absent " .. GAME))
     end

@@ -124,7 +124,7 @@ describe("a baked game", function()
   end)
 
   it("is never run by another release", function()
-    local text, stamps = folder:read("baked.c"):gsub("(ks_baked_file baked = {UINT64_C%()%w+", "%11")
+    local text, stamps = folder:read("baked.c"):gsub("(_file baked = {UINT64_C%()%w+", "%11")
     assert.equal(1, stamps)
     folder:write("old.c", (text:gsub("luaopen_baked", "luaopen_old")))
     folder:run(build("old"))
@@ -141,12 +141,10 @@ describe("a baked game", function()
   end)
 
   it("raises as it loads if its arithmetic rounds otherwise", function()
-    local text, changed = folder:read("baked.c"):gsub("A %* B %+ C%)",
-      "(wd)WIDE_OF(wd, FUSED))")
+    local text, changed = folder:read("baked.c"):gsub("A %* B %+ C%)", "(A - 1) * B + (B + C))")
     assert.is_true(changed > 0)
-    folder:write("fused.c", "#define FUSED(k) __builtin_fma(A[k], B[k], C[k])\n"
-      .. text:gsub("luaopen_baked", "luaopen_fused"))
-    folder:run(build("fused") .. " -lm")
+    folder:write("fused.c", (text:gsub("luaopen_baked", "luaopen_fused")))
+    folder:run(build("fused"))
     assert.matches("flags that change how numbers round", folder:refusal(lua('require("fused")')))
   end)
 
@@ -176,7 +174,8 @@ describe("the manual's steps from writing a game to shipping it", function()
     local outputs = {}
     for block in page:gmatch("```sh\n(.-)```") do
       for line in block:gmatch("[^\n]+") do
-        outputs[#outputs + 1] = folder:run(line:gsub("^lua5%.4", helpers.LUA):gsub("^cc", native.CC))
+        local command = line:gsub("^lua5%.4", helpers.LUA):gsub("^cc", native.CC)
+        outputs[#outputs + 1] = folder:run(command)
       end
     end
     local baked = "baked = true\n"

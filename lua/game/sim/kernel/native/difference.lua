@@ -31,19 +31,28 @@ local function spell(bits)
   return tostring(isFloat and string.unpack("n", string.pack("j", bits)) or bits)
 end
 
---- For two programs with the same opcodes.
+--- How the views differ, of two programs that have as many accesses.
 ---@param ours kessrel.native.Listing
 ---@param theirs kessrel.native.Listing
 ---@param notes kessrel.Notes
----@return string
-local function detail(ours, theirs, notes)
-  for number = 0, math.min(ours.header.accesses, theirs.header.accesses) - 1 do
+---@return string?
+local function views(ours, theirs, notes)
+  if ours.header.accesses ~= theirs.header.accesses then return nil end
+  for number = 0, ours.header.accesses - 1 do
     local a, b, name = ours.accesses[number], theirs.accesses[number], notes.ports[number + 1].name
     if a.type ~= b.type then return ("%s holds %s, and there %s"):format(name, a.type, b.type) end
     if a.scale ~= b.scale then
       return ("%s is indexed by %d * i, and there by %d * i"):format(name, a.scale, b.scale)
     end
   end
+  return nil
+end
+
+--- For two programs with the same opcodes.
+---@param ours kessrel.native.Listing
+---@param theirs kessrel.native.Listing
+---@return string
+local function constants(ours, theirs)
   for cell = 0, math.min(ours.header.cells, theirs.header.cells) - 1 do
     if ours.cells[cell] ~= theirs.cells[cell] then
       return ("it has %s where that has %s"):format(spell(ours.cells[cell]),
@@ -71,9 +80,9 @@ return function(program)
     if score > best then nearest, best, same = theirs, score, head end
   end
   assert(nearest)
-  if best == 1 then
-    return "it differs from the nearest baked program: " .. detail(ours, nearest, notes) .. others
-  end
+  local detail = best > 0.5 and views(ours, nearest, notes)
+    or best == 1 and constants(ours, nearest)
+  if detail then return "it differs from the nearest baked program: " .. detail .. others end
   local pc = ours.header.body + same
   local line = notes.code[pc + 1].site or notes.code[pc].site
   return ("it differs from the nearest baked program%s: it has %s where that has %s%s"):format(
