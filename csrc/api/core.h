@@ -39,6 +39,7 @@ typedef struct ks_runtime {
   ks_workers *workers; // NULL for one thread
   struct ks_vm_machine *machine;
   ks_isa isa;
+  bool capped; // the mode names an instruction set, which baked code must not go beyond
   ks_native native;
   bool plain;     // kernels run as Lua loops
   bool profiling; // each run of a kernel is reported

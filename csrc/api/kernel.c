@@ -213,6 +213,7 @@ static int kernel_set_mode(lua_State *L) {
                   has_avx2 ? "plain, portable, best or avx2" : "plain, portable or best");
   ks_runtime *runtime = ks_get_runtime(L);
   runtime->plain = plain;
+  runtime->capped = strcmp(mode, "best") != 0;
   runtime->isa = portable ? KS_ISA_PORTABLE : ks_isa_best();
   return 0;
 }

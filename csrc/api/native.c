@@ -84,7 +84,7 @@ static int native_is_baked(lua_State *L) {
   const ks_runtime *runtime = ks_get_runtime(L);
   bool baked = runtime->native != KS_NATIVE_NEVER && !runtime->plain && job->forms.count > 0;
   if (baked && job->judged_count > 0) {
-    ks_vm_choose_form(job, runtime->isa);
+    ks_vm_choose_form(job, ks_native_set(runtime));
     baked = job->forms.chosen != NULL;
   }
   lua_pushboolean(L, baked);
@@ -156,6 +156,12 @@ static int native_choice(lua_State *L) {
   return 1;
 }
 
+// instructions() gives the instruction set that baked code may use, from 1.
+static int native_instructions(lua_State *L) {
+  lua_pushinteger(L, ks_native_set(ks_get_runtime(L)) + 1);
+  return 1;
+}
+
 static int kernel_set_native(lua_State *L) {
   size_t size;
   const char *name = ks_arg_string(L, 1, "choice", &size);
@@ -170,10 +176,16 @@ static int kernel_set_native(lua_State *L) {
 }
 
 void ks_open_native(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"text", native_text},     {"forms", native_forms},          {"isBaked", native_is_baked},
-      {"ports", native_ports},   {"texts", native_texts},          {"header", native_header},
-      {"choice", native_choice}, {"setNative", kernel_set_native}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"text", native_text},
+                                       {"forms", native_forms},
+                                       {"isBaked", native_is_baked},
+                                       {"ports", native_ports},
+                                       {"texts", native_texts},
+                                       {"header", native_header},
+                                       {"choice", native_choice},
+                                       {"setNative", kernel_set_native},
+                                       {"instructions", native_instructions},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   ks_set_integer(L, "stamp", (lua_Integer)STAMP);
   ks_add_native_cache(L);

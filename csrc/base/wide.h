@@ -1,14 +1,14 @@
 // One wide type over AVX2, SSE2 and NEON, and over any other target that the compiler has vectors
 // for. The compiler's operators do the arithmetic and the comparisons, a cast between vectors of
 // one size keeps the bits, and this has what they lack. Every operation rounds as its scalar twin
-// does. KS_LANES_AVX2 chooses the width: see base/isa.h.
+// does. KS_LANES_AVX2 chooses the width: see base/isa.h. Baked code also has KS_LANES_AVX512.
 //
 // A baked file holds this text once for each instruction set, and is built with no -m flag. So it
 // does with every header that stands on this one and that baked code needs. Such a header:
 // - gives each function, type and constant a name that starts with `wide_`, as the second copy is
 //   renamed by that prefix. Only the WIDE_TYPEs below are exempt. Macros may have any name;
 // - declares each function WIDE_INLINE or WIDE_OUTLINE, which name the instruction set;
-// - asks KS_LANES_AVX2 for the width, and never __AVX2__ or __FMA__;
+// - asks those two for the width, and never __AVX2__ or __FMA__;
 // - includes the C library's headers and the project's, and calls nothing that needs linking but
 //   the C library. A project header that does not include this one is copied once, as it is;
 // - leaves nothing unused but functions, and is valid from -std=c99 on, with no warning.
@@ -21,7 +21,12 @@
 #include <string.h>
 
 // WIDE_X86(min_pd) is the intrinsic of this width.
-#if defined(KS_LANES_AVX2)
+#if defined(KS_LANES_AVX512)
+#include <immintrin.h>
+#define WIDTH 8
+#define WIDE_X86(name) _mm512_##name
+#define WIDE_TARGET __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi,bmi2,popcnt")))
+#elif defined(KS_LANES_AVX2)
 #include <immintrin.h>
 #define WIDTH 4
 #define WIDE_X86(name) _mm256_##name
@@ -65,7 +70,12 @@ WIDE_TYPE(full_i, int32_t, 2 * WIDTH);
 #define WIDE_ALL(type, value) ((value) - (type){0})
 
 // WIDE_OF(wd, F) is {F(0), F(1), ...}, for a macro F.
-#if WIDTH == 4
+#if WIDTH == 8
+#define WIDE_OF(type, element)                                                                     \
+  ((type){element(0), element(1), element(2), element(3), element(4), element(5), element(6),      \
+          element(7)})
+#define WIDE_STEPS ((wu){0, 1, 2, 3, 4, 5, 6, 7})
+#elif WIDTH == 4
 #define WIDE_OF(type, element) ((type){element(0), element(1), element(2), element(3)})
 #define WIDE_STEPS ((wu){0, 1, 2, 3})
 #else
@@ -96,6 +106,8 @@ WIDE_INLINE wu wide_pick(wi when, wu yes, wu no) {
   return result;
 #elif defined(KS_LANES_AVX2)
   return (wu)_mm256_blendv_pd((wd)no, (wd)yes, (wd)when);
+#elif defined(KS_LANES_AVX512)
+  return (wu)_mm512_ternarylogic_epi64((__m512i)when, (__m512i)yes, (__m512i)no, 0xca);
 #else
   return (yes & (wu)when) | (no & ~(wu)when);
 #endif
@@ -107,13 +119,13 @@ WIDE_INLINE wd wide_choose(wi when, wd yes, wd no) { return (wd)wide_pick(when, 
 // without SSE4 takes it apart, lane by lane.
 WIDE_INLINE wi wide_test(wi test) {
 #if defined(__SSE2__) && !defined(__clang__)
-  __asm__("" : "+x"(test));
+  __asm__("" : "+v"(test));
 #endif
   return test;
 }
 
 // Of signed integers. SSE2 compares only their halves.
-#if defined(__SSE2__) && !defined(KS_LANES_AVX2)
+#if defined(__SSE2__) && WIDTH == 2
 WIDE_INLINE wi wide_equal(wu a, wu b) {
   __m128i halves = _mm_cmpeq_epi32((__m128i)a, (__m128i)b);
   return (wi)_mm_and_si128(halves, _mm_shuffle_epi32(halves, 0xb1));
@@ -129,12 +141,18 @@ WIDE_INLINE wi wide_less(wu a, wu b) { return wide_test((wi)((wi)a < (wi)b)); }
 
 // Whether each lane is from 0 up to, but not including, `count`.
 WIDE_INLINE wi wide_below(wu x, uint64_t count) {
+#ifdef KS_LANES_AVX512
+  return wide_test((wi)(x < count));
+#else
   return wide_less(x ^ WIDE_SIGN, wide_u(count ^ WIDE_SIGN));
+#endif
 }
 
 // A bit for each lane that holds.
 WIDE_INLINE unsigned wide_signs(wi test) {
-#ifdef WIDE_X86
+#if defined(KS_LANES_AVX512)
+  return _mm512_movepi64_mask((__m512i)test);
+#elif defined(WIDE_X86)
   return (unsigned)WIDE_X86(movemask_pd)((wd)test);
 #else
   return (unsigned)((test[0] & 1) | (test[1] & 2));
@@ -142,7 +160,9 @@ WIDE_INLINE unsigned wide_signs(wi test) {
 }
 
 WIDE_INLINE unsigned wide_full_signs(full_i test) {
-#if defined(WIDE_X86)
+#if defined(KS_LANES_AVX512)
+  return _mm512_movepi32_mask((__m512i)test);
+#elif defined(WIDE_X86)
   return (unsigned)WIDE_X86(movemask_ps)((full_f)test);
 #elif defined(WIDE_NEON)
   return (unsigned)vaddvq_s32(test & (full_i){1, 2, 4, 8});
@@ -171,6 +191,7 @@ WIDE_INLINE wd wide_max(wd a, wd b) {
 #endif
 }
 
+#if WIDTH <= 4
 // The least of the lanes, none of which is NaN.
 WIDE_INLINE double wide_least(wd x) {
 #if WIDTH == 4
@@ -178,6 +199,7 @@ WIDE_INLINE double wide_least(wd x) {
 #endif
   return x[0] < x[1] ? x[0] : x[1];
 }
+#endif
 
 WIDE_INLINE wd wide_sqrt(wd x) {
 #if defined(WIDE_X86)
@@ -208,6 +230,19 @@ WIDE_INLINE wd wide_trunc(wd x) {
 }
 WIDE_INLINE wd wide_floor(wd x) { return _mm256_floor_pd(x); }
 WIDE_INLINE wd wide_ceil(wd x) { return _mm256_ceil_pd(x); }
+
+#elif defined(KS_LANES_AVX512)
+
+// GCC 12's intrinsic for this draws warnings.
+#define WIDE_ROUNDING(name, how)                                                                   \
+  WIDE_INLINE wd name(wd x) {                                                                      \
+    __asm__("vrndscalepd {%2, %1, %0|%0, %1, %2}" : "=v"(x) : "v"(x), "i"(8 + (how)));             \
+    return x;                                                                                      \
+  }
+WIDE_ROUNDING(wide_round, 0)
+WIDE_ROUNDING(wide_floor, 1)
+WIDE_ROUNDING(wide_ceil, 2)
+WIDE_ROUNDING(wide_trunc, 3)
 
 #elif defined(WIDE_NEON)
 
@@ -251,6 +286,13 @@ WIDE_INLINE half_i wide_load_bytes(const unsigned char *from) {
   return (half_i)_mm_cvtepu8_epi32(_mm_cvtsi32_si128(WIDE_AT(const int32_t, from)));
 }
 
+#elif defined(KS_LANES_AVX512)
+
+WIDE_INLINE wd wide_widen(half_f x) { return _mm512_cvtps_pd(x); }
+WIDE_INLINE half_f wide_narrow(wd x) { return _mm512_cvtpd_ps(x); }
+WIDE_INLINE wi wide_extend(half_i x) { return (wi)_mm512_cvtepi32_epi64((__m256i)x); }
+WIDE_INLINE half_i wide_low_halves(wi x) { return (half_i)_mm512_cvtepi64_epi32((__m512i)x); }
+
 #else
 
 WIDE_INLINE wd wide_widen(half_f x) { return __builtin_convertvector(x, wd); }
@@ -264,7 +306,7 @@ WIDE_INLINE half_i wide_load_bytes(const unsigned char *from) { return (half_i){
 
 // From any address. Without AVX2, GCC 12 would convert what it loads one by one.
 WIDE_INLINE wd wide_load_floats(const void *from) {
-#if defined(__SSE2__) && !defined(KS_LANES_AVX2)
+#if defined(__SSE2__) && WIDTH == 2
   return _mm_cvtps_pd((__m128)_mm_loadl_epi64((const __m128i *)from));
 #else
   return wide_widen(WIDE_AT(const half_f, from));
@@ -277,13 +319,23 @@ WIDE_INLINE half_i wide_to_ints(wd x) { return __builtin_convertvector(x, half_i
 // Between -2^51 and 2^51, an integer is the low bits of its sum with this double.
 #define WIDE_MAGIC 0x1.8p52
 WIDE_INLINE wu wide_small_to_int(wd whole) {
+#ifdef KS_LANES_AVX512
+  return (wu)_mm512_cvttpd_epi64(whole);
+#else
   return (wu)(whole + WIDE_MAGIC) - (wu)wide_d(WIDE_MAGIC);
+#endif
 }
-WIDE_INLINE wd wide_small_to_float(wu x) { return (wd)(x + (wu)wide_d(WIDE_MAGIC)) - WIDE_MAGIC; }
+WIDE_INLINE wd wide_small_to_float(wu x) {
+#ifdef KS_LANES_AVX512
+  return _mm512_cvtepi64_pd((__m512i)x);
+#else
+  return (wd)(x + (wu)wide_d(WIDE_MAGIC)) - WIDE_MAGIC;
+#endif
+}
 
 // Of any signed integer. Each half converts exactly, so their sum rounds once, as a cast does.
 WIDE_INLINE wd wide_to_float(wu x) {
-#ifdef WIDE_NEON
+#if defined(WIDE_NEON) || defined(KS_LANES_AVX512)
   return __builtin_convertvector((wi)x, wd);
 #else
   wd high = (wd)((x >> 32) ^ UINT64_C(0x4530000080000000)) - (0x1p84 + 0x1p63 + 0x1p52);
@@ -295,6 +347,8 @@ WIDE_INLINE wd wide_to_float(wu x) {
 WIDE_INLINE wu wide_mul32(wu a, wu b) {
 #ifdef KS_LANES_AVX2
   return (wu)_mm256_mul_epi32((__m256i)a, (__m256i)b);
+#elif defined(KS_LANES_AVX512)
+  return (wu)_mm512_mul_epi32((__m512i)a, (__m512i)b);
 #else
   return a * b;
 #endif
@@ -310,11 +364,11 @@ WIDE_INLINE wu wide_shift(wu x, wu left) {
 #endif
 }
 
-#ifdef KS_LANES_AVX2
+#if WIDTH >= 4
 // c - a * b, rounded once. It is spelt out so that baked code need not be built for FMA, which
 // would let a compiler fuse what must round twice.
 WIDE_INLINE wd wide_fused_rest(wd c, wd a, wd b) {
-  __asm__("vfnmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(c) : "x"(a), "x"(b));
+  __asm__("vfnmadd231pd {%2, %1, %0|%0, %1, %2}" : "+v"(c) : "v"(a), "v"(b));
   return c;
 }
 #endif

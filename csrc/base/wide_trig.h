@@ -131,7 +131,7 @@ WIDE_INLINE wide_slope wide_slope_of(wd y, wd x) {
   wd over = wide_unless(steep, up) - wide_unless(flat, along);
   wd under = wide_unless(steep, along) + wide_unless(flat, up);
   wd ratio = over / wide_max(under, wide_d(0x1p-1074)); // so that 0 / 0 is 0
-#ifdef KS_LANES_AVX2
+#if WIDTH >= 4
   wi behind = (wi)((wi)x < 0);
 #else
   wi behind = (wi)(0 - ((wu)x >> 63));

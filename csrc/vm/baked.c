@@ -33,8 +33,14 @@ static bool is_sealed(const ks_vm_job *job, const ks_baked_access *granted, uint
   return true;
 }
 
-static bool suits(const ks_vm_job *job, const ks_baked_program *form, ks_isa isa) {
-  if (form->segment_count > 0 && !form->segments->code[isa]) return false;
+// AVX2 code serves where a form has none for AVX-512.
+static ks_baked_set set_of(const ks_baked_program *form, ks_baked_set best) {
+  bool lacks = form->segment_count > 0 && !form->segments->code[best];
+  return lacks && best == KS_BAKED_AVX512 ? KS_BAKED_AVX2 : best;
+}
+
+static bool suits(const ks_vm_job *job, const ks_baked_program *form, ks_baked_set best) {
+  if (form->segment_count > 0 && !form->segments->code[set_of(form, best)]) return false;
   const ks_vm_port *ports = job->ports;
   for (uint32_t k = 0; form->accesses && k < job->program.size.accesses; k++) {
     ks_baked_access granted = form->accesses[k];
@@ -67,19 +73,20 @@ static void keep_in_bounds(ks_vm_forms *forms, const ks_vm_port *port) {
   if (end < forms->end) forms->end = end;
 }
 
-void ks_vm_choose_form(ks_vm_job *job, ks_isa isa) {
+void ks_vm_choose_form(ks_vm_job *job, ks_baked_set best) {
   ks_vm_forms *forms = &job->forms;
   forms->chosen = NULL;
   // One that takes more for granted is faster.
   for (int k = 0; k < forms->count && !(forms->chosen && forms->chosen->accesses); k++)
-    if (suits(job, forms->all[k], isa)) forms->chosen = forms->all[k];
+    if (suits(job, forms->all[k], best)) forms->chosen = forms->all[k];
   forms->settled = true;
-  forms->isa = isa;
+  forms->best = best;
+  forms->set = forms->chosen ? set_of(forms->chosen, best) : best;
   forms->first = 0;
   forms->end = INT64_MAX;
   forms->step = 1;
   for (uint32_t k = 0; forms->chosen && k < forms->chosen->segment_count; k++) {
-    int step = (int)forms->chosen->segments[k].vectors * (isa == KS_ISA_AVX2 ? 4 : 2);
+    int step = (int)forms->chosen->segments[k].vectors * (2 << forms->set);
     if (step > forms->step) forms->step = step;
   }
   for (uint32_t k = 0; forms->chosen && k < job->program.size.accesses; k++)
@@ -105,7 +112,7 @@ int64_t ks_vm_run_whole(ks_vm_worker *worker, int64_t base, int64_t end) {
   // If the lanes must take the last few indices, a block of them costs no more.
   if (base < forms->first || count <= 0 || (rest > 0 && end - base <= KS_VM_LANES)) return base;
   ks_baked_frame frame = frame_of(worker);
-  base = forms->chosen->segments->code[forms->isa](&frame, base, base + count - rest);
+  base = forms->chosen->segments->code[forms->set](&frame, base, base + count - rest);
   if (frame.fault.status != KS_VM_DONE) worker->outcome = frame.fault;
   return base;
 }
@@ -124,7 +131,7 @@ uint32_t ks_vm_run_segments(ks_vm_worker *worker, uint32_t pc) {
   while (at < end && at->from < pc) at++;
   for (; at < end && at->from == pc; pc = at++->to) {
     ks_baked_frame frame = frame_of(worker);
-    at->code[job->forms.isa](&frame, worker->base, worker->base + worker->width);
+    at->code[job->forms.set](&frame, worker->base, worker->base + worker->width);
     worker->deferred |= frame.deferred;
     worker->alive &= ~frame.deferred;
     if (frame.fault.status != KS_VM_DONE)

@@ -6,6 +6,7 @@
 #ifndef KS_VM_BAKED_H
 #define KS_VM_BAKED_H
 
+#include "base/isa.h"
 #include "vm/port.h"
 
 // The key in a Lua state's registry of its list of ks_baked_file, as light userdata. As the state
@@ -32,10 +33,24 @@ typedef struct ks_baked_frame {
 // may stop short at a step that it has not yet written to, for the lanes to deal with.
 typedef int64_t ks_baked_code(ks_baked_frame *frame, int64_t first, int64_t end);
 
+// The instruction sets of ks_isa, and one that only baked code has. Set n has 2 << n lanes.
+typedef enum ks_baked_set { KS_BAKED_PORTABLE, KS_BAKED_AVX2, KS_BAKED_AVX512 } ks_baked_set;
+
+// The CPUs from before VBMI2 slow their clocks for AVX-512, and the whole game with them.
+static inline ks_baked_set ks_baked_best(void) {
+  if (ks_isa_best() != KS_ISA_AVX2) return KS_BAKED_PORTABLE;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))
+    return KS_BAKED_AVX512;
+#endif
+  return KS_BAKED_AVX2;
+}
+
 typedef struct ks_baked_segment {
   uint32_t from, to;
   uint32_t vectors;       // how many it takes together: 1, 2 or 4
-  ks_baked_code *code[2]; // by ks_isa; NULL if it was not built for that one
+  ks_baked_code *code[3]; // by set; NULL if it was not built for that one
 } ks_baked_segment;
 
 // What the code takes for granted of one access in a run. Each field may be 0, for nothing. Other

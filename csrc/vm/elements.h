@@ -60,6 +60,12 @@ WIDE_INLINE wu wide_load_vector(const unsigned char *from, int64_t step, ks_type
   if (type == KS_I8 && step == 1) return (wu)_mm256_cvtepi8_epi64(_mm_loadu_si32(from));
   if (type == KS_U16 && step == 2) return (wu)_mm256_cvtepu16_epi64(_mm_loadu_si64(from));
   if (type == KS_I16 && step == 2) return (wu)_mm256_cvtepi16_epi64(_mm_loadu_si64(from));
+#elif defined(KS_LANES_AVX512)
+  const __m128i_u *shorts = (const __m128i_u *)from;
+  if (type == KS_U8 && step == 1) return (wu)_mm512_cvtepu8_epi64(_mm_loadu_si64(from));
+  if (type == KS_I8 && step == 1) return (wu)_mm512_cvtepi8_epi64(_mm_loadu_si64(from));
+  if (type == KS_U16 && step == 2) return (wu)_mm512_cvtepu16_epi64(_mm_loadu_si128(shorts));
+  if (type == KS_I16 && step == 2) return (wu)_mm512_cvtepi16_epi64(_mm_loadu_si128(shorts));
 #endif
 #define LANE(n) wide_load_one(from + (n)*step, type)
   return WIDE_OF(wu, LANE);

@@ -60,14 +60,15 @@ WIDE_OUTLINE wd wide_remainder_slowly(wd x, wd y, wi live, wd others, bool floor
 }
 
 WIDE_INLINE wd wide_remainder(wd x, wd y, wi live, bool floored) {
-#ifdef KS_LANES_AVX2
+#if WIDTH >= 4
   // Below 2^52 the rounded quotient is the true one or one more, and a fused multiply-subtract
   // gives the remainder exactly: this is fmod, for all but huge quotients and infinite divisors.
   wd size = wide_abs(y), quotient = wide_trunc(wide_abs(x) / size);
   wd rest = wide_fused_rest(wide_abs(x), quotient, size);
   rest += (wd)((wu)size & (wu)(rest < 0));
   wd result = (wd)((wu)rest | ((wu)x & WIDE_SIGN));
-  if (floored) result = wide_choose(((wi)x ^ (wi)y) & (wi)(rest != 0), result + y, result);
+  wi opposed = (wi)(((wi)x ^ (wi)y) < 0);
+  if (floored) result = wide_choose(opposed & (wi)(rest != 0), result + y, result);
   wi hard = live & ~((wi)(quotient < 0x1p52) & (wi)(size < INFINITY));
   if (__builtin_expect(!wide_any(hard), 1)) return result;
   return wide_remainder_slowly(x, y, hard, result, floored);
@@ -132,6 +133,11 @@ WIDE_INLINE wu wide_look_up(wu keys, wide_table table) {
     wu high = (wu)_mm256_permutevar8x32_epi32((__m256i)table.high, halves);
     return wide_pick((wi)((wu)halves << 60), high, low);
   }
+#elif defined(KS_LANES_AVX512)
+  __m512i places = (__m512i)(keys - table.first);
+  if (table.last < 8) return (wu)_mm512_permutexvar_epi64(places, (__m512i)table.low);
+  if (table.last < 16)
+    return (wu)_mm512_permutex2var_epi64((__m512i)table.low, places, (__m512i)table.high);
 #endif
 #define LANE(k) wide_cell(keys[k], table)
   return WIDE_OF(wu, LANE);

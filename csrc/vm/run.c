@@ -228,8 +228,8 @@ ks_vm_outcome ks_vm_run(ks_vm_job *job, int64_t first, int64_t count,
   if (!setting->baked || forms->count == 0) {
     forms->chosen = NULL;
     forms->settled = false;
-  } else if (count > 0 && (!forms->settled || forms->isa != setting->isa)) {
-    ks_vm_choose_form(job, setting->isa);
+  } else if (count > 0 && (!forms->settled || forms->best != setting->set)) {
+    ks_vm_choose_form(job, setting->set);
   }
   if (setting->insists && count > 0 && !forms->chosen)
     return (ks_vm_outcome){.status = KS_VM_UNBAKED};

@@ -17,10 +17,10 @@ void ks_vm_release(ks_vm_machine **machine);
 typedef struct ks_vm_forms {
   const ks_baked_program *all[KS_VM_MAX_FORMS], *chosen;
   int count;
-  bool settled; // `chosen` holds for `isa` and the present ports
-  ks_isa isa;
-  int64_t first, end; // the indices that it may run
-  int step;           // and how many at a time: a power of two
+  bool settled;           // `chosen` holds for `best` and the present ports
+  ks_baked_set best, set; // what the run allows, and what it uses
+  int64_t first, end;     // the indices that it may run
+  int step;               // and how many at a time: a power of two
 } ks_vm_forms;
 
 // A program with what it keeps between runs. The owner supplies zeroed arrays of the header's
@@ -49,7 +49,7 @@ typedef struct ks_vm_sayings {
 } ks_vm_sayings;
 
 // Chooses among the job's forms, for its ports as they are.
-void ks_vm_choose_form(ks_vm_job *job, ks_isa isa);
+void ks_vm_choose_form(ks_vm_job *job, ks_baked_set best);
 
 typedef struct ks_vm_setting {
   ks_vm_machine **machine;
@@ -57,6 +57,7 @@ typedef struct ks_vm_setting {
   ks_isa isa;
   bool judge_only; // refuse what a run would refuse, and stop there
   ks_vm_sayings *sayings;
+  ks_baked_set set;
   bool baked;   // use a baked form if one suits
   bool insists; // and if none does, stop with UNBAKED
 } ks_vm_setting;

@@ -18,9 +18,13 @@
 
 // The test of the lowest bits of a block's mask.
 WIDE_INLINE wi wide_spread(uint64_t bits) {
+#ifdef KS_LANES_AVX512
+  return (wi)_mm512_movm_epi64((__mmask8)bits);
+#else
 #define LANE(k) UINT64_C(1) << (k)
   return wide_equal(wide_u(bits) & WIDE_OF(wu, LANE), WIDE_OF(wu, LANE));
 #undef LANE
+#endif
 }
 
 WIDE_INLINE bool wide_any_except(wi test, wi except) {
@@ -155,6 +159,11 @@ WIDE_INLINE wide_places wide_place(wu indices) {
   wide_pairs pairs = (wide_pairs)wide_low_halves((wi)indices);
   uint64_t low = pairs[0], high = pairs[1];
   places = (wide_places){{(uint32_t)low, low >> 32, (uint32_t)high, high >> 32}};
+#elif defined(KS_LANES_AVX512)
+  // Reading them back from memory is quicker than taking the vector apart.
+  half_i low = wide_low_halves((wi)indices);
+  __asm__("" : "+m"(low));
+  WIDE_EACH(k, WIDTH) places.at[k] = WIDE_AT(uint32_t, (unsigned char *)&low + 4 * k);
 #else
   WIDE_EACH(k, WIDTH) places.at[k] = indices[k];
 #endif
@@ -178,11 +187,14 @@ WIDE_INLINE wu wide_gather(const unsigned char *data, int64_t stride, wide_place
 // Words are 4-byte elements as memory holds them.
 
 WIDE_INLINE half_f wide_pick_words(wi when, half_f yes, half_f no) {
+#if defined(KS_LANES_AVX512)
+  return _mm256_mask_blend_ps((__mmask8)wide_signs(when), no, yes);
+#elif defined(KS_LANES_AVX2) && !defined(__clang__)
   half_i test = wide_low_halves(when);
-#if defined(KS_LANES_AVX2) && !defined(__clang__)
   __asm__("vblendvps {%3, %2, %1, %0|%0, %1, %2, %3}" : "=x"(no) : "x"(no), "x"(yes), "x"(test));
   return no;
 #else
+  half_i test = wide_low_halves(when);
   return (half_f)(((half_i)yes & test) | ((half_i)no & ~test));
 #endif
 }
@@ -191,6 +203,8 @@ WIDE_INLINE half_f wide_one_nan_words(half_f x) {
   half_i nan = WIDE_ALL(half_i, (int32_t)KS_NAN_F32);
 #ifdef KS_LANES_AVX2
   return _mm_blendv_ps(x, (__m128)nan, _mm_cmpunord_ps(x, x));
+#elif defined(KS_LANES_AVX512)
+  return _mm256_mask_blend_ps(_mm256_cmp_ps_mask(x, x, _CMP_UNORD_Q), x, (__m256)nan);
 #else
   half_i sound = x <= INFINITY;
   return (half_f)(((half_i)x & sound) | (nan & ~sound));
@@ -210,6 +224,28 @@ typedef struct wide_window {
   half_f word[4];
 } wide_window;
 
+#ifdef KS_LANES_AVX512
+// Each half is transposed by itself.
+WIDE_INLINE wide_window wide_transpose(wide_window in) {
+  __m256 a = _mm256_unpacklo_ps(in.word[0], in.word[1]);
+  __m256 b = _mm256_unpacklo_ps(in.word[2], in.word[3]);
+  __m256 c = _mm256_unpackhi_ps(in.word[0], in.word[1]);
+  __m256 d = _mm256_unpackhi_ps(in.word[2], in.word[3]);
+  return (wide_window){{_mm256_shuffle_ps(a, b, 0x44), _mm256_shuffle_ps(a, b, 0xee),
+                        _mm256_shuffle_ps(c, d, 0x44), _mm256_shuffle_ps(c, d, 0xee)}};
+}
+
+WIDE_INLINE half_f wide_load_halves(const unsigned char *low, const unsigned char *high) {
+  return _mm256_insertf128_ps(_mm256_castps128_ps256(WIDE_AT(const __m128, low)),
+                              WIDE_AT(const __m128, high), 1);
+}
+
+WIDE_INLINE void wide_store_halves(unsigned char *low, unsigned char *high, half_f words) {
+  WIDE_AT(__m128, low) = _mm256_castps256_ps128(words);
+  WIDE_AT(__m128, high) = _mm256_extractf128_ps(words, 1);
+}
+#endif
+
 WIDE_INLINE wide_window wide_load_window(const unsigned char *from, int64_t step, int words) {
   wide_window window = {{{0}}};
 #ifdef KS_LANES_AVX2
@@ -221,6 +257,15 @@ WIDE_INLINE wide_window wide_load_window(const unsigned char *from, int64_t step
     WIDE_EACH(k, 4) window.word[k] = WIDE_AT(const half_f, from + k * step);
     _MM_TRANSPOSE4_PS(window.word[0], window.word[1], window.word[2], window.word[3]);
     return window;
+  }
+#elif defined(KS_LANES_AVX512)
+  if (words == 2) {
+    __m256 low = wide_load_halves(from, from + 32), high = wide_load_halves(from + 16, from + 48);
+    return (wide_window){{_mm256_shuffle_ps(low, high, 0x88), _mm256_shuffle_ps(low, high, 0xdd)}};
+  }
+  if (words == 4) {
+    WIDE_EACH(k, 4) window.word[k] = wide_load_halves(from + k * step, from + (k + 4) * step);
+    return wide_transpose(window);
   }
 #endif
   WIDE_EACH(k, words) window.word[k] = wide_load_words(from + 4 * k, step);
@@ -236,6 +281,14 @@ WIDE_INLINE void wide_store_window(unsigned char *to, int64_t step, int words, w
   }
   _MM_TRANSPOSE4_PS(window.word[0], window.word[1], window.word[2], window.word[3]);
   WIDE_EACH(k, 4) WIDE_AT(half_f, to + k * step) = window.word[k];
+#elif defined(KS_LANES_AVX512)
+  if (words == 2) {
+    wide_store_halves(to, to + 32, _mm256_unpacklo_ps(window.word[0], window.word[1]));
+    wide_store_halves(to + 16, to + 48, _mm256_unpackhi_ps(window.word[0], window.word[1]));
+    return;
+  }
+  window = wide_transpose(window);
+  WIDE_EACH(k, 4) wide_store_halves(to + k * step, to + (k + 4) * step, window.word[k]);
 #else
   WIDE_EACH(k, words) wide_store_words(to + 4 * k, step, window.word[k]);
 #endif
@@ -253,6 +306,13 @@ WIDE_INLINE void wide_store_bits(unsigned char *to, int64_t step, int size, wu b
     __m128i order = _mm_set1_epi64x(size == 1 ? 0x0c080400 : 0x0d0c090805040100);
     uint64_t packed = (uint64_t)_mm_cvtsi128_si64(_mm_shuffle_epi8(words, order));
     ks_store_bits(to, 4 * size, packed);
+    return;
+  }
+#elif defined(KS_LANES_AVX512)
+  if (size == step) {
+    __m128i packed =
+        size == 1 ? _mm512_cvtepi64_epi8((__m512i)bits) : _mm512_cvtepi64_epi16((__m512i)bits);
+    memcpy(to, &packed, (size_t)size * WIDTH);
     return;
   }
 #endif

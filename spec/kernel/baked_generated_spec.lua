@@ -4,14 +4,22 @@ local helpers = require("spec.support.helpers")
 -- `make sanitize` gives its flags here.
 local CC = os.getenv("BAKED_CC") or "cc -O1"
 
+-- What is baked for, the first seed, and the mode: "best" goes beyond the lanes' own where it can.
+local CASES = {
+  { "their own memory", 1, '"best"' }, { "their own memory", 11, "kernel.mode()" },
+  { "their own memory", 21, '"portable"' }, { "any memory", 31, "kernel.mode()" },
+}
+
 describe("generated functions, baked", function()
-  for _, case in ipairs({ { "their own memory", 1, false }, { "any memory", 11, true } }) do
-    it("give the plain loop's bytes or its fault, when baked for " .. case[1], function()
+  for _, case in ipairs(CASES) do
+    it(("match the plain loop, for %s in %s"):format(case[1], case[3]), function()
       local status, output, errors = helpers.runLua(([[
+        local compare = require("spec.support.baked_differential")
+        local kernel = require("game.sim.kernel")
         local seeds = {}
         for k = 1, 10 do seeds[k] = %d + k - 1 end
-        io.write(table.concat(require("spec.support.baked_differential")(seeds, %q, %s), "\n"))
-      ]]):format(case[2], CC, case[3]))
+        io.write(table.concat(compare(seeds, %q, %s, %s), "\n"))
+      ]]):format(case[2], CC, case[3], case[1] == "any memory"))
       assert.same({ 0, "", "" }, { status, output, errors })
     end)
   end

@@ -46,7 +46,7 @@ describe("a baked game", function()
   teardown(function() folder:remove() end)
 
   it("runs baked on every instruction set, unless told not to, and says so", function()
-    assert.equal("false true true false false true ", folder:run(play([[
+    assert.equal("false true true true false false true ", folder:run(play([[
       local function say()
         kernel.profile(true)
         local explained = game.play()
@@ -56,6 +56,7 @@ describe("a baked game", function()
       say()
       require("baked")
       say()
+      kernel.setMode(kernel.mode()) say()
       kernel.setMode("portable") say()
       kernel.setMode("plain") say()
       kernel.setMode("best") assert(kernel.setNative("never") == "auto") say()

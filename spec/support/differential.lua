@@ -42,9 +42,9 @@ local function difference(expected, actual)
   return "byte " .. at - 1
 end
 
-local SMALL, LARGE = { { "portable", 1 }, { "best", 1 } }, { { "portable", 2 }, { "best", 3 } }
+local MODES = { "portable", "best" }
 
-local function compare(fn, k, settings, first, count, ...)
+local function compare(fn, k, modes, shared, first, count, ...)
   local arguments = table.pack(...)
   local expected, plainProblem = outcome(function()
     for i = first, first + count - 1 do
@@ -52,14 +52,15 @@ local function compare(fn, k, settings, first, count, ...)
       if not ok then error(("%s (at index %d)"):format(problem, i), 0) end
     end
   end)
-  for _, setting in ipairs(settings) do
-    kernel.setMode(setting[1])
-    kernel.setThreads(setting[2])
+  for place, mode in ipairs(modes) do
+    local threads = shared and 1 + place or 1
+    kernel.setMode(mode)
+    kernel.setThreads(threads)
     local actual, problem = outcome(function() k:run(first, count, table.unpack(arguments)) end)
     if problem and problem:find("split it into several") then return nil, "too large" end
     if actual ~= expected then
       return ("%s differs on %s with %d threads, over (%d, %d)\nplain: %s\nkernel: %s"):format(
-        difference(expected, actual), setting[1], setting[2], first, count, plainProblem, problem)
+        difference(expected, actual), mode, threads, first, count, plainProblem, problem)
     end
   end
   return nil, plainProblem and "fault"
@@ -72,7 +73,7 @@ local function sharedCount(k)
   end
 end
 
-local function rounds(fn, k)
+local function rounds(fn, k, modes)
   local failure, ending, threaded
   for round = 1, ({ 1, 1, 1, 1, 1, 2, 3 })[math.random(7)] do
     -- Later rounds find other numbers, types, flags and lengths where the first left off.
@@ -80,13 +81,13 @@ local function rounds(fn, k)
     local arguments = { ({ 1 / 60, 2.0, 1 })[math.random(3)], math.random(0, 4),
       math.random() < 0.5, { scale = math.random() } }
     local count = math.random(1, 130)
-    failure, ending = compare(fn, k, SMALL, math.random(0, 1) * math.random(0, N - count), count,
-      table.unpack(arguments))
+    failure, ending = compare(fn, k, modes, false, math.random(0, 1) * math.random(0, N - count),
+      count, table.unpack(arguments))
     if failure or ending == "too large" then break end
     count = round == 1 and sharedCount(k)
     if count then
-      threaded, failure, ending = true, compare(fn, k, LARGE, math.random(0, N - count), count,
-        table.unpack(arguments))
+      threaded, failure, ending = true, compare(fn, k, modes, true, math.random(0, N - count),
+        count, table.unpack(arguments))
     end
     if failure then break end
   end
@@ -95,7 +96,7 @@ end
 
 -- Gives nil, or a report with the seed and the source; then whether a run faulted; and then which
 -- of "too large" and "threaded" it was.
-return function(seed)
+return function(seed, modes)
   local source = generate(seed)
   local chunk = assert(load(source, "=generated", "t", env))
   local fn = chunk(math.random() < 0.5 and 0.25 or 3, math.random(1, 9), math.random() < 0.5)
@@ -105,7 +106,7 @@ return function(seed)
     checkIR(program)
     return program, bindings
   end
-  local failure, ending, threaded = rounds(fn, kernel.new(fn))
+  local failure, ending, threaded = rounds(fn, kernel.new(fn), modes or MODES)
   front.run = run
   kernel.setMode("best")
   kernel.setThreads(1)

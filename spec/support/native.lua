@@ -51,8 +51,8 @@ end
 
 -- The command that builds NAME.c as a module.
 function native.build(name, flags)
-  return ("%s %s -shared -fPIC $(pkg-config --cflags lua5.4) %s.c -o %s.so"):format(native.CC,
-    flags or "", name, name)
+  return ("%s %s -shared -fPIC -I${LUA_INCDIR:-/usr/include/lua5.4} %s.c -o %s.so"):format(
+    native.CC, flags or "", name, name)
 end
 
 return native

@@ -121,13 +121,13 @@ end
 --- Gives the state a baked form of the program.
 ---@param form kessrel.native.Form
 function cache.provide(form)
-  local folder, mode = openFolder(), core.kernel.mode()
+  local folder, set = openFolder(), native.instructions()
   local name = ("%016x-%016x.so"):format(form.key,
-    core.hash.of(string.pack("<j", native.stamp), mode, granted.spell(form.granted)))
+    core.hash.of(string.pack("<jB", native.stamp, set), granted.spell(form.granted)))
   local path = folder .. "/" .. name
   local kept = native.isPrivate(path) and contents(path) or ""
   if kept:sub(-8) == sealOf(name, kept:sub(1, -9)) and native.load(path) then return end
-  build(folder, name, require("game.sim.kernel.native.file").cached(form, mode == "avx2"))
+  build(folder, name, require("game.sim.kernel.native.file").cached(form, set))
 end
 
 return cache

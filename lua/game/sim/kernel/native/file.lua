@@ -34,7 +34,12 @@ local OPENING = [[
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #undef KS_LANES_AVX2
+#undef KS_LANES_AVX512
 ]]
+
+--- As csrc/vm/baked.h's ks_baked_set.
+local SETS = { "portable", "avx2", "avx512" }
+local AVX512 = 3
 
 local MODULE = [[
 #include <lua.h>
@@ -105,20 +110,22 @@ local function headers()
   return table.concat(plain), table.concat(wide)
 end
 
---- The wide headers and the code that stands on them, for AVX2, beside the portable copy.
+--- The wide headers and the code that stands on them, for one set, under names of its own.
+---@param set integer
 ---@param wide string
 ---@param code string
 ---@return string
-local function forAvx2(wide, code)
-  local types, forget = {}, {}
-  for name in wide:gmatch("\nWIDE_TYPE%(([%w_]+)") do types[name] = "avx2_" .. name end
+local function copyFor(set, wide, code)
+  local prefix, types, forget = SETS[set] .. "_", {}, {}
+  for name in wide:gmatch("\nWIDE_TYPE%(([%w_]+)") do types[name] = prefix .. name end
   for name in wide:gmatch("\n#define ([%w_]+)") do
     forget[#forget + 1] = "#undef " .. name .. "\n"
   end
   local renamed = (wide .. code):gsub("[%w_]+", function(word)
-    return types[word] or word:find("^wide_") and "avx2_" .. word
+    return types[word] or word:find("^wide_") and prefix .. word
   end)
-  return table.concat(forget) .. "#define KS_LANES_AVX2\n" .. renamed
+  local switch = "KS_LANES_" .. SETS[set]:upper()
+  return ("\n#define %s\n%s\n#undef %s\n%s"):format(switch, renamed, switch, table.concat(forget))
 end
 
 ---@param bytes string
@@ -132,23 +139,28 @@ local function quoted(bytes)
   return "{\n" .. table.concat(lines, ",\n") .. "}"
 end
 
---- Gives the functions, and the tables that name them through the macro CODE.
+--- Gives the functions of each set, and the tables that name them through a macro for each set.
 ---@param forms kessrel.native.Form[]
----@return string, string
-local function programs(forms)
-  local functions, names, tables, rows, texts = {}, {}, {}, {}, {}
+---@param wants fun(form: kessrel.native.Form, set: integer): boolean
+---@return string[], string
+local function programs(forms, wants)
+  local functions, names, tables, rows, texts = { {}, {}, {} }, { {}, {}, {} }, {}, {}, {}
+  local function define(set, text)
+    if not names[set][text] then
+      local number = #functions[set] + 1
+      names[set][text] = ("%s(%s_wide_segment%d)"):format(SETS[set]:upper(), SETS[set], number)
+      functions[set][number] = ("\nWIDE_OUTLINE int64_t wide_segment%d%s"):format(number, text)
+    end
+    return names[set][text]
+  end
   for place, form in ipairs(forms) do
     local program, entries = listing.read(form.text), {}
     local found = segments.of(program, printer.canPrint)
     for k, segment in ipairs(found) do
-      local text = printer.segment(program, segment, form.granted)
-      if not names[text] then
-        names[text] = #functions + 1
-        functions[names[text]] = ("\nWIDE_OUTLINE int64_t wide_segment%d%s"):format(names[text],
-          text)
-      end
-      entries[k] = ("{%d, %d, %d, CODE(%d)}"):format(segment.from, segment.to,
-        printer.vectors(segment, form.granted), names[text])
+      local text, code = printer.segment(program, segment, form.granted), {}
+      for set = 1, #SETS do code[set] = wants(form, set) and define(set, text) or "NULL" end
+      entries[k] = ("\n  {%d, %d, %d, {%s}}"):format(segment.from, segment.to,
+        printer.vectors(segment, form.granted), table.concat(code, ", "))
     end
     local function array(type, name, elements)
       if elements == "" then return "NULL" end
@@ -159,7 +171,7 @@ local function programs(forms)
     texts[form.text] = texts[form.text] or array("unsigned char", "text", form.text)
     rows[place] = ("  {UINT64_C(0x%016x), %s, %d, %d, %s, %s, %s},\n"):format(form.key,
       texts[form.text], #form.text, #found, found[1] and found[1].whole or false,
-      array("ks_baked_segment", "segments", table.concat(entries, ", ")),
+      array("ks_baked_segment", "segments", table.concat(entries, ",")),
       array("ks_baked_access", "accesses", granted.spell(form.granted)))
   end
   if #rows > 0 then
@@ -168,44 +180,69 @@ local function programs(forms)
   end
   tables[#tables + 1] = ("static const ks_baked_file baked = {UINT64_C(0x%016x), %d, %s};\n")
     :format(native.stamp, #rows, #rows > 0 and "programs" or "NULL")
-  return table.concat(functions), table.concat(tables)
+  for set, list in ipairs(functions) do functions[set] = table.concat(list) end
+  return functions, table.concat(tables)
 end
 
---- A Lua C module for every instruction set.
----@param name string a C identifier
----@param forms kessrel.native.Form[]
----@return string
-function file.module(name, forms)
-  local plain, wide = headers()
-  local code, tables = programs(forms)
-  return table.concat({
-    OPENING, plain, wide, code, "\n#ifdef __x86_64__\n", forAvx2(wide, code), [[
-
-#define CODE(n) {wide_segment##n, avx2_wide_segment##n}
+local CHOICE = [[
+#define AVX2(code) code
+#define AVX512(code) code
 static bool rounds_exactly(void) {
-  return wide_rounds_exactly() && (ks_isa_best() != KS_ISA_AVX2 || avx2_wide_rounds_exactly());
+  return portable_wide_rounds_exactly() &&
+         (ks_baked_best() < KS_BAKED_AVX2 || avx2_wide_rounds_exactly()) &&
+         (ks_baked_best() < KS_BAKED_AVX512 || avx512_wide_rounds_exactly());
 }
 #else
-#define CODE(n) {wide_segment##n, NULL}
-static bool rounds_exactly(void) { return wide_rounds_exactly(); }
+#define AVX2(code) NULL
+#define AVX512(code) NULL
+#define rounds_exactly portable_wide_rounds_exactly
 #endif
+#define PORTABLE(code) code
 
-]], tables, "\n", (MODULE:gsub("%$NAME", name)),
-  })
-end
+]]
 
---- A library for the cache, which needs no header of Lua's and has one instruction set.
----@param form kessrel.native.Form
----@param isAvx2 boolean
+--- All but the entry point, for every instruction set. A form for any memory is a player's last
+--- resort, so it is not worth the time to build it for AVX-512.
+---@param forms kessrel.native.Form[]
 ---@return string
-function file.cached(form, isAvx2)
+local function forAll(forms)
   local plain, wide = headers()
-  local code, tables = programs({ form })
+  local code, tables = programs(forms, function(form, set)
+    return set ~= AVX512 or form.granted ~= nil
+  end)
   return table.concat({
-    OPENING, plain, isAvx2 and "#define KS_LANES_AVX2\n" or "", wide, code,
-    "\n#define CODE(n) ", isAvx2 and "{NULL, wide_segment##n}" or "{wide_segment##n, NULL}",
-    "\n#define rounds_exactly wide_rounds_exactly\n", tables, CACHED,
+    OPENING, plain, copyFor(1, wide, code[1]), "#ifdef __x86_64__", copyFor(2, wide, code[2]),
+    copyFor(3, wide, code[3]), CHOICE, tables, "\n",
   })
 end
+
+--- The same for one set.
+---@param forms kessrel.native.Form[]
+---@param only integer
+---@return string
+local function forOne(forms, only)
+  local plain, wide = headers()
+  local code, tables = programs(forms, function(_, set) return set == only end)
+  return table.concat({
+    OPENING, plain, copyFor(only, wide, code[only]),
+    ("#define %s(code) code\n"):format(SETS[only]:upper()),
+    ("#define rounds_exactly %s_wide_rounds_exactly\n"):format(SETS[only]), tables, "\n",
+  })
+end
+
+--- A Lua C module.
+---@param name string a C identifier
+---@param forms kessrel.native.Form[]
+---@param only? integer one instruction set, which this CPU has
+---@return string
+function file.module(name, forms, only)
+  return (only and forOne(forms, only) or forAll(forms)) .. MODULE:gsub("%$NAME", name)
+end
+
+--- A library for the cache, which needs no header of Lua's.
+---@param form kessrel.native.Form
+---@param only integer
+---@return string
+function file.cached(form, only) return forOne({ form }, only) .. CACHED end
 
 return file
