@@ -176,6 +176,7 @@ describe("the manual's steps from writing a game to shipping it", function()
     for block in page:gmatch("```sh\n(.-)```") do
       for line in block:gmatch("[^\n]+") do
         local command = line:gsub("^lua5%.4", helpers.LUA):gsub("^cc", native.CC)
+          :gsub("%$%(pkg%-config %-%-cflags lua5%.4%)", native.INCLUDE)
         outputs[#outputs + 1] = folder:run(command)
       end
     end

@@ -7,6 +7,7 @@ local native = {}
 
 -- A sanitizer that the specs run under must not check the compiler.
 native.CC = "env -u LD_PRELOAD cc"
+native.INCLUDE = "-I${LUA_INCDIR:-/usr/include/lua5.4}"
 
 local Folder = {}
 Folder.__index = Folder
@@ -51,8 +52,8 @@ end
 
 -- The command that builds NAME.c as a module.
 function native.build(name, flags)
-  return ("%s %s -shared -fPIC -I${LUA_INCDIR:-/usr/include/lua5.4} %s.c -o %s.so"):format(
-    native.CC, flags or "", name, name)
+  return ("%s %s -shared -fPIC %s %s.c -o %s.so"):format(native.CC, flags or "", native.INCLUDE,
+    name, name)
 end
 
 return native
