@@ -5,6 +5,7 @@ local U = require("game.sim.units")
 local clock = require("game.sim.clock")
 local columns = require("game.sim.battle.columns")
 local data = require("game.sim.data")
+local gates = require("game.sim.battle.rules.gates")
 local missiles = require("game.sim.battle.rules.missiles")
 local orders = require("game.sim.battle.rules.orders")
 local reports = require("game.sim.battle.reports")
@@ -29,6 +30,7 @@ local optional = data.optional
 ---@field seed integer
 ---@field scale integer
 ---@field field {width: number, depth: number} in metres, centred on the origin
+---@field map? kessrel.Map its ground, if the scenario has terrain
 ---@field tick integer steps taken
 ---@field deaths integer
 ---@field outcome? "victory"|"defeat"|"draw" for the first side's alliance
@@ -248,6 +250,7 @@ local function restore(battle, text)
   end)
   if ok then return end
   for key in next, battle do battle[key] = before[key] end
+  battle.map = before.map
   battle.units.restore(units)
   error(problem, 0)
 end
@@ -306,6 +309,13 @@ end
 function Battle:missiles()
   checkSelf(self, "missiles")
   return missiles.list(self)
+end
+
+--- The gates of its terrain.
+---@return kessrel.Gate[]
+function Battle:gates()
+  checkSelf(self, "gates")
+  return gates.list(self)
 end
 
 return Battle

@@ -27,6 +27,20 @@ local function rules()
   } })
 end
 
+local function terrain()
+  return maybe({
+    cellSize = maybe(oneOf(1, 3.3, 9)), rows = maybe({ "....", "#A~.", "...." }),
+    heights = maybe({ "09", "31" }), rise = maybe(2), climb = maybe(1),
+    hills = maybe({ { x = below(40), radius = 30, height = below(20), top = maybe(5) } }),
+    slow = maybe({ { z = below(40), radius = 9, cost = maybe(random(255)) } }),
+    walls = { { z = below(20), width = 99, depth = 2 }, { x = 0, z = 0, x2 = below(50), z2 = 9 },
+      maybe({ radius = random(30), thickness = 2 }) },
+    gates = maybe({ { width = 8, depth = 40, health = maybe(1), opens = maybe(0.1),
+      side = maybe("swarm") } }),
+    flows = maybe(random(3)), budget = maybe(random(5000)),
+  })
+end
+
 R["battle.new"] = function()
   local scenario = {
     name = maybe("fuzz"), field = { width = 99, depth = 99 }, endless = maybe(1),
@@ -41,6 +55,10 @@ R["battle.new"] = function()
       volley = { minRange = 0, reload = 0.5, burnChance = 1 }, morale = { dread = 1 } },
   }
   local units = oneOf(U.new({ castes = castes() }), a("units"))
+  scenario.terrain = terrain()
+  if scenario.terrain and scenario.terrain.rows then
+    scenario.terrain.gates = { { letter = "A" } }
+  end
   if scenario.castes then scenario.armies[2], units = army("orc"), nil end
   return {
     scenario = scenario, seed = maybe(random(0)), scale = maybe(1), units = units, rules = rules(),

@@ -5,8 +5,10 @@ local Sides = require("game.sim.battle.sides")
 local columns = require("game.sim.battle.columns")
 local field = require("game.sim.battle.field")
 local kernel = require("game.sim.kernel")
+local rulebook = require("game.sim.battle.rulebook")
 local scenario = require("game.sim.battle.scenario")
 local setup = require("game.sim.battle.setup")
+local terrain = require("game.sim.battle.terrain")
 local view = require("game.sim.view")
 
 local layout = {}
@@ -89,6 +91,7 @@ end
 function layout.build(battle, checked, book)
   local plan, given = layout.plan(checked), checked.scenario
   local counts = plan.counts
+  if not given.terrain then book = rulebook.onPlain(book) end
   battle.scenario, battle.name, battle.tuning = given, given.name, given.tuning
   battle.seed, battle.scale = checked.seed, checked.scale
   battle.field, battle.sides, battle.castes = plan.field, plan.sides, plan.castes
@@ -104,6 +107,9 @@ function layout.build(battle, checked, book)
   }
   battle.inner = inner
   columns.create(battle, counts)
+  battle.map = nil
+  if given.terrain then battle.map, inner.gatePlans = terrain.paint(battle) end
+  inner.parts.map = battle.map
 
   inner.unit.group, inner.group.first = view.new("i32", counts.unit), view.new("i32", counts.group)
   battle.unit.group = inner.unit.group

@@ -20,8 +20,11 @@ local BUILT_IN = {
   require("game.sim.battle.rules.missiles"),
   require("game.sim.battle.rules.morale"),
   require("game.sim.battle.rules.damage"),
+  require("game.sim.battle.rules.gates"),
   require("game.sim.battle.rules.ranks"),
   require("game.sim.battle.rules.separation"),
+  require("game.sim.battle.rules.routes"),
+  require("game.sim.battle.rules.footing"),
   require("game.sim.battle.rules.movement"),
   (require("game.sim.battle.rules.outcome")),
 }
@@ -51,6 +54,7 @@ local rulebook = {}
 --- "side" too. It holds the functions that it lends to other rules.
 ---@class kessrel.BuiltInRule: kessrel.BattleRule
 ---@field publishes? table<string, string[]> the columns that users' rules see as well
+---@field onTerrain? boolean only a battle with terrain has it
 ---@field section? string its section of the tuning, if that is not its name
 ---@field checkTuning? fun(tuning: table<string, any>, path: string) refuses values that disagree
 ---@field [string] any
@@ -212,6 +216,20 @@ function rulebook.new(added)
   return {
     builtIn = BUILT_IN, added = added, all = all, steps = steps, replaced = replaced, named = named,
   }
+end
+
+--- The same book without the rules, and so the columns, that only terrain needs.
+---@param book kessrel.Rulebook
+---@return kessrel.Rulebook
+function rulebook.onPlain(book)
+  local plain = { added = book.added, replaced = book.replaced, named = book.named }
+  for _, key in ipairs({ "builtIn", "all", "steps" }) do
+    plain[key] = {}
+    for _, rule in ipairs(book[key]) do
+      if not rule.onTerrain then table.insert(plain[key], rule) end
+    end
+  end
+  return plain
 end
 
 return rulebook

@@ -3,6 +3,7 @@
 local data = require("game.sim.data")
 local defaults = require("game.sim.battle.defaults")
 local orders = require("game.sim.battle.rules.orders")
+local terrain = require("game.sim.battle.terrain")
 local tuning = require("game.sim.battle.tuning")
 
 local integer, list, number = data.integer, data.list, data.number
@@ -13,7 +14,7 @@ local MAX_FIELD = 10000
 local MAX_TIME = 86400
 local MAX_WAVES, MAX_ARMIES = 1000, 4000
 local MAX_SIDES = 8
-local SHIPPED = "full, siege and skirmish"
+local SHIPPED = "castle, full, siege and skirmish"
 
 local scenario = {}
 
@@ -37,6 +38,7 @@ local scenario = {}
 ---@field name string
 ---@field field {width: number, depth: number}
 ---@field sides {name: string, allies: string[], color: integer?}[]
+---@field terrain? kessrel.Terrain
 ---@field castes table<string, kessrel.CasteForm>
 ---@field missiles table<string, {like: string?}>
 ---@field armies kessrel.Army[]
@@ -75,6 +77,7 @@ local SCENARIO = record({
   name = optional(data.text(80), "battle"),
   field = record({ width = number(10, MAX_FIELD), depth = number(10, MAX_FIELD) }),
   sides = optional(list(SIDE, MAX_SIDES), defaults.sides),
+  terrain = later,
   castes = later,
   missiles = later,
   armies = ARMIES,
@@ -168,6 +171,7 @@ function scenario.check(given, book)
   tuning.resolve(checked, book)
   checkArmies(checked)
   checkTimes(checked)
+  if checked.terrain ~= nil then terrain.check(checked, oneOf(checkSides(checked.sides))) end
   return checked
 end
 

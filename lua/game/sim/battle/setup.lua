@@ -4,6 +4,7 @@
 local data = require("game.sim.data")
 local defaults = require("game.sim.battle.defaults")
 local scenario = require("game.sim.battle.scenario")
+local terrain = require("game.sim.battle.terrain")
 local tuning = require("game.sim.battle.tuning")
 
 local integer = data.integer
@@ -164,10 +165,12 @@ function setup.check(given, book)
 
   local rules = {}
   for index, rule in ipairs(book.added) do rules[index] = rule.name end
-  return {
+  local whole = {
     scenario = checked, seed = setup.SEED(given.seed, "seed"), scale = scale, castes = rows,
     rules = rules,
-  }, usual
+  }
+  terrain.checkSize(whole)
+  return whole, usual
 end
 
 return setup

@@ -34,4 +34,14 @@ end
 ---@return integer firstGroup, integer groups, integer first, integer count
 function time.turn(caste, tick) return time.part(caste, tick % time.TURNS, time.TURNS) end
 
+--- The groups whose turn it is, for a rule that takes no notice of their castes.
+---@param groups integer how many there are
+---@param tick integer
+---@return integer first, integer count
+function time.share(groups, tick)
+  local each = (groups + 4 * time.TURNS - 1) // (4 * time.TURNS) * 4
+  local first = math.min(tick % time.TURNS * each, groups)
+  return first, math.min(each, groups - first)
+end
+
 return time

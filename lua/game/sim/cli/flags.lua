@@ -99,8 +99,8 @@ function flags.help()
   local lines = {
     "usage: kessrel [SCENARIO] [FLAG]...",
     "",
-    "Runs a battle until its outcome. SCENARIO is siege (the default), full, skirmish, or the",
-    "path of a scenario file.",
+    "Runs a battle until its outcome. SCENARIO is siege (the default), castle, full, skirmish, or",
+    "the path of a scenario file.",
     "",
   }
   for _, flag in ipairs(FLAGS) do

@@ -1,8 +1,10 @@
 -- Damage: blows and blasts add to a unit's `hurt`, and at the end of the rule its armour takes a
 -- share and its health the rest. So a unit that dies in a tick still lands that tick's blow.
+-- A wall stops blows and blasts, but not what falls from the sky.
 
 local K = require("game.shared")
 local Sides = require("game.sim.battle.sides")
+local ground = require("game.sim.battle.ground")
 local kernel = require("game.sim.kernel")
 local neighbours = require("game.sim.battle.rules.neighbours")
 local simMath = require("game.sim.math")
@@ -42,12 +44,13 @@ local windUp = kernel.new(function(i, unit, ready)
 end)
 
 --- Few are ready in any one tick, so this goes through a list of them.
-local strike = kernel.new(function(k, ready, unit, stats, blasters)
+local strike = kernel.new(function(k, ready, unit, stats, blasters, map)
   local i = ready[k]
   local target = unit.target[i]
   if unit.fighting[target] == 0 then return end
   local dx, dz = unit.x[target] - unit.x[i], unit.z[target] - unit.z[i]
   if dx * dx + dz * dz > (stats.radius + stats.reach + unit.radius[target]) ^ 2 then return end
+  if not ground.isClear(map, unit.x[i], unit.z[i], dx, dz) then return end
   kernel.set(unit.cooldown, i, stats.cooldown)
   kernel.set(unit.stateTime, i, 0.0)
   if stats.blast > 0 then
@@ -60,6 +63,14 @@ end)
 local hit = kernel.new(function(k, caught, unit, sides, amount, chance, seed, roll)
   local slot = caught[k]
   if has(sides, unit.side[slot]) and random(seed, roll, slot) < chance then
+    kernel.add(unit.hurt, slot, amount)
+  end
+end)
+
+local blast = kernel.new(function(k, caught, unit, sides, amount, x, z, map)
+  local slot = caught[k]
+  local dx, dz = unit.x[slot] - x, unit.z[slot] - z
+  if has(sides, unit.side[slot]) and ground.isClear(map, x, z, dx, dz) then
     kernel.add(unit.hurt, slot, amount)
   end
 end)
@@ -89,12 +100,24 @@ function damage.create(battle)
   inner.ready, inner.blasters = kernel.list("i32", most), kernel.list("i32", most)
   inner.deaths = view.new("i32", 1)
   inner.centre = { x = view.new("f32", 1), z = view.new("f32", 1) }
-  -- A hit on no side, so that the kernel is compiled now and not in the middle of the battle.
+  -- Blows at no side, so that the kernels are compiled now and not in the middle of the battle.
   hit:run(0, 1, inner.deaths, inner.unit, 0, 0.0, 0.0, math.maxinteger, math.maxinteger)
+  blast:run(0, 1, inner.deaths, inner.unit, 0, 0.0, 0.0, 0.0, battle.map)
 end
 
 function damage.enter(battle, arrival)
   arm:run(arrival.first, arrival.count, battle.inner.unit, arrival.caste.stats, arrival.dice)
+end
+
+--- The units in a circle, and the set of sides that `side` can hurt. A unit that a script wrote
+--- into the table has no side, and hurts nobody.
+---@param battle kessrel.Battle
+---@return integer count, kessrel.View slots, integer foes
+local function under(battle, side, x, z, radius)
+  local centre = battle.inner.centre
+  centre.x[0], centre.z[0] = x, z
+  local count, _, caught = neighbours.pairs(battle, battle.grid, centre, 0, 1, radius)
+  return count, caught, battle.sides[side] and battle.sides[side].foes or 0
 end
 
 --- Hurts each enemy of `side` within a circle, by this chance. `roll` picks the random numbers.
@@ -107,10 +130,7 @@ end
 ---@param chance number
 ---@param roll integer
 function damage.area(battle, side, x, z, radius, amount, chance, roll)
-  if not battle.sides[side] then return end -- a unit that a script wrote into the table has none
-  local centre, foes = battle.inner.centre, battle.sides[side].foes
-  centre.x[0], centre.z[0] = x, z
-  local count, _, caught = neighbours.pairs(battle, battle.grid, centre, 0, 1, radius)
+  local count, caught, foes = under(battle, side, x, z, radius)
   hit:run(0, count, caught, battle.inner.unit, foes, amount, chance, battle.seed, roll)
 end
 
@@ -122,10 +142,12 @@ function damage.step(battle)
     ready:clear()
     blasters:clear()
     windUp:run(caste.first, caste.count, unit, ready)
-    strike:run(0, #ready, ready, unit, stats, blasters)
+    strike:run(0, #ready, ready, unit, stats, blasters, battle.map)
     for k = 0, #blasters - 1 do
       local side, target = unit.side[blasters[k]], unit.target[blasters[k]]
-      damage.area(battle, side, unit.x[target], unit.z[target], stats.blast, stats.damage, 1.0, 0)
+      local x, z = unit.x[target], unit.z[target]
+      local count, caught, foes = under(battle, side, x, z, stats.blast)
+      blast:run(0, count, caught, unit, foes, stats.damage, x, z, battle.map)
     end
   end
   deaths[0] = 0

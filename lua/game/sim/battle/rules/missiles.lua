@@ -12,6 +12,8 @@ local waves = require("game.sim.battle.rules.waves")
 local RATE, TURN_TIME, ORDER, sqrt = time.RATE, time.TURN_TIME, orders.KIND, math.sqrt
 local SCORCH_TICKS = 30 -- a fire hurts once in this many
 local ARC = 0.2 -- the height of a flight, as a part of its length
+local EYE = 2 -- metres above the ground that a group looks from, and at
+local PEER = 1 -- seconds until a group looks again for an enemy that a hill hides
 
 ---@class kessrel.MissilesRule: kessrel.BuiltInRule
 local missiles = {
@@ -35,16 +37,25 @@ missiles.MISSILE = {
   burnDamage = { 0, min = 0, max = 1e6 },
 }
 
---- A group shoots when it is loaded, steady, out of the melee and has its enemy within range.
-local aim = kernel.new(function(g, group, missile, shooters)
+local function heightAt(map, x, z) return map and map:heightAt(x, z) or 0.0 end
+
+local function sees(map, x, z, toX, toZ)
+  local y, toY = heightAt(map, x, z) + EYE, heightAt(map, toX, toZ) + EYE
+  return not map or map:sees(x, y, z, toX, toY, toZ)
+end
+
+--- A group shoots when it is loaded, steady and out of the melee, and has its enemy within range
+--- and not behind a hill.
+local aim = kernel.new(function(g, group, missile, shooters, map)
   if group.alive[g] == 0 then return end
   local reload, enemy = math.max(group.reload[g] - TURN_TIME, 0.0), group.enemy[g]
   local free = group.routing[g] == 0 and group.engaged[g] == 0 and group.order[g] ~= ORDER.move
   if reload == 0 and free and enemy >= 0 then
     local distance = sqrt((group.x[enemy] - group.x[g]) ^ 2 + (group.z[enemy] - group.z[g]) ^ 2)
     if distance >= missile.minRange and distance <= missile.range then
-      reload = missile.reload
-      kernel.append(shooters, g)
+      local seen = sees(map, group.x[g], group.z[g], group.x[enemy], group.z[enemy])
+      reload = seen and missile.reload or PEER
+      if seen then kernel.append(shooters, g) end
     end
   end
   group.reload[g] = reload
@@ -180,7 +191,7 @@ function missiles.step(battle)
     if missile then
       local first, groups = time.turn(caste, battle.tick)
       shooters:clear()
-      aim:run(first, groups, inner.group, missile, shooters)
+      aim:run(first, groups, inner.group, missile, shooters, battle.map)
       for k = 0, #shooters - 1 do shoot(battle, caste, shooters[k]) end
     end
   end
@@ -208,11 +219,13 @@ function missiles.list(battle)
     local shot, missile, _, kind = identify(battle, entity)
     local left = world:get(entity, sky.Flight) / shot.ticks
     local dx, dz = shot.x - shot.fromX, shot.z - shot.fromZ
+    local y = heightAt(battle.map, shot.x, shot.z)
+    local dy, length = y - heightAt(battle.map, shot.fromX, shot.fromZ), sqrt(dx * dx + dz * dz)
     list[#list + 1] = {
       id = entity, kind = kind, radius = missile.radius, count = shot.shooters,
       x = shot.x - dx * left, z = shot.z - dz * left, heading = simMath.atan(dx, dz),
-      y = ARC * sqrt(dx * dx + dz * dz) * 4 * left * (1 - left),
-      pitch = simMath.atan(ARC * 4 * (2 * left - 1)),
+      y = y - dy * left + ARC * length * 4 * left * (1 - left),
+      pitch = simMath.atan(ARC * 4 * (2 * left - 1) + dy / math.max(length, 1)),
       landed = left == 0, burning = world:has(entity, sky.Burning),
     }
   end

@@ -1,10 +1,13 @@
 -- Movement: a group marches its anchor, and each unit makes for its place around that anchor, or
 -- for its target. Units turn at their caste's rate, and neighbours that overlap push apart.
+-- Where there is a `map`, `routes` and `footing` have said what the ground makes of that.
 
 local K = require("game.shared")
+local ground = require("game.sim.battle.ground")
 local kernel = require("game.sim.kernel")
 local orders = require("game.sim.battle.rules.orders")
 local ranks = require("game.sim.battle.rules.ranks")
+local routes = require("game.sim.battle.rules.routes")
 local simMath = require("game.sim.math")
 local time = require("game.sim.battle.time")
 
@@ -20,6 +23,7 @@ local IN_FRONT = PI / 3 -- how far round it can strike
 local PACE_SPREAD = 0.2 -- between the slowest and the fastest of a caste, as a part of its speed
 local STIFFNESS = 0.3 -- the part of an overlap that is pushed out in a tick
 local PATIENCE = 0.02 -- the overlap ahead, in metres, at which it stops pressing on
+local SHOULDER = 0.6 -- the least part of its pace at which a man falls in through the ranks
 
 ---@class kessrel.MovementRule: kessrel.BuiltInRule
 local movement = {
@@ -39,6 +43,7 @@ local movement = {
       sin = "f32", cos = "f32", -- of its heading
       facing = "f32", -- where its units look while they keep their places
       leash = "f32", -- how far they may leave them to fight
+      dressing = "u8", -- 1 for a regiment that holds, with nobody to fight
     },
   },
   stats = {
@@ -60,7 +65,7 @@ local function clamp(value, limit) return max(-limit, min(value, limit)) end
 --- The same angle, from -pi to pi.
 local function wrap(angle) return angle - 2 * PI * ((angle * (1 / (2 * PI)) + 0.5) // 1) end
 
---- Where a step from (x, z) ends. Groups and units go nowhere but through this.
+--- Where a step from (x, z) ends, as nobody leaves the field.
 local function slide(x, z, dx, dz, field)
   return clamp(x + dx, field.width / 2), clamp(z + dz, field.depth / 2)
 end
@@ -77,23 +82,27 @@ local function course(g, x, z, group, stats, tuning)
   return group.x[enemy] - x, group.z[enemy] - z, stats.leash
 end
 
-local march = kernel.new(function(g, group, stats, tuning, field)
+local march = kernel.new(function(g, group, stats, tuning, field, map, regiments)
   if group.alive[g] == 0 then return end
   local x, z, heading = group.anchorX[g], group.anchorZ[g], group.heading[g]
   local order, front, routing = group.order[g], group.goalHeading[g], group.routing[g] == 1
   local dx, dz, leash = course(g, x, z, group, stats, tuning)
+  local stride, waiting = stats.speed * tuning.marchPace * DT, false
+  if map and not routing then dx, dz, waiting = routes.course(g, group, dx, dz) end
+  if map then stride = stride * group.pace[g] end
 
-  local distance, stride = sqrt(dx * dx + dz * dz), stats.speed * tuning.marchPace * DT
+  local distance = sqrt(dx * dx + dz * dz)
   local facing = order == ORDER.attack and heading or front
   if distance <= stride then
     if order == ORDER.move and not routing then group.order[g] = ORDER.hold end
-  elseif leash >= 0 and group.engaged[g] > stats.haltAt * group.alive[g] then
+  elseif waiting or leash >= 0 and group.engaged[g] > stats.haltAt * group.alive[g] then
     dx, dz = 0.0, 0.0
   else
     dx, dz = dx / distance * stride, dz / distance * stride
     facing = atan(dx, dz)
   end
   local newX, newZ = slide(x, z, dx, dz, field)
+  if map then newX, newZ = map:slide(x, z, newX - x, newZ - z) end
   group.anchorX[g], group.velocityX[g] = newX, (newX - x) / DT
   group.anchorZ[g], group.velocityZ[g] = newZ, (newZ - z) / DT
 
@@ -101,6 +110,8 @@ local march = kernel.new(function(g, group, stats, tuning, field)
   local wanted = (order == ORDER.attack and not routing) and facing or front
   heading = wrap(heading + clamp(wrap(wanted - heading), tuning.wheelRate * DT))
   group.heading[g], group.facing[g], group.leash[g] = heading, facing, leash
+  local quiet = order == ORDER.hold and not routing and group.engaged[g] == 0
+  group.dressing[g] = quiet and g < regiments and 1 or 0
   group.sin[g], group.cos[g] = simMath.sin(heading), simMath.cos(heading)
 end)
 
@@ -123,9 +134,10 @@ end)
 --- Where unit i is going: to its target, if that is in reach or within the leash of its place, or
 --- else to its place. Gives the way there with its length, how much of it the unit wants to go
 --- (negative to back off), whether it is after its target, and whether that is in reach.
-local function choose(i, g, x, z, unit, group, places, stats)
+local function choose(i, g, x, z, unit, group, places, stats, map)
   local dx, dz = offset(places, unit.place[i], group.sin[g], group.cos[g])
   dx, dz = group.anchorX[g] + dx - x, group.anchorZ[g] + dz - z
+  if map then dx, dz = dx + unit.shiftX[i], dz + unit.shiftZ[i] end
   local toX, toZ, contact, leash = unit.toX[i], unit.toZ[i], unit.contact[i], group.leash[g]
   local hostile = leash >= 0 and contact > 0
   local inReach = hostile and toX * toX + toZ * toZ <= (contact + stats.reach) ^ 2
@@ -147,12 +159,16 @@ local function turn(heading, facing, stats)
 end
 
 --- Unit i's step along the unit vector (dx, dz). It waits if the way is crowded, and gives way to
---- its neighbours.
-local function advance(i, unit, stats, dx, dz, wanted, pace)
+--- its neighbours. Ranks that stand would keep a late man out for ever, so he shoulders through.
+local function advance(i, unit, stats, dx, dz, wanted, pace, dressing)
   local pushX, pushZ, stride = unit.pushX[i], unit.pushZ[i], stats.speed * DT
   local crowding = max(0.0, -(pushX * dx + pushZ * dz))
-  local step = clamp(wanted, stride * pace * max(0.0, 1 - crowding * (1 / PATIENCE)))
-  return dx * step + clamp(pushX * STIFFNESS, stride), dz * step + clamp(pushZ * STIFFNESS, stride)
+  local least, yield = 0.0, stride
+  if dressing and wanted > stats.radius then
+    least, yield = SHOULDER, stride * pace * SHOULDER / 2
+  end
+  local step = clamp(wanted, stride * pace * max(least, 1 - crowding * (1 / PATIENCE)))
+  return dx * step + clamp(pushX * STIFFNESS, yield), dz * step + clamp(pushZ * STIFFNESS, yield)
 end
 
 --- The state that the others see, and that the next tick's rules go by.
@@ -162,12 +178,14 @@ local function stance(routing, striking, moving)
   return moving and STATE.MOVING or STATE.IDLE
 end
 
-local walk = kernel.new(function(i, unit, group, places, stats, field)
+local walk = kernel.new(function(i, unit, group, places, stats, field, map)
   local state = unit.state[i]
   if unit.fighting[i] == 0 or state == STATE.EMPTY or state == STATE.DYING then return end
   local g, x, z, heading = unit.group[i], unit.x[i], unit.z[i], unit.heading[i]
   local pace = 1 + PACE_SPREAD * (unit.seed[i] - 0.5)
-  local dx, dz, distance, wanted, fighting, inReach = choose(i, g, x, z, unit, group, places, stats)
+  local dx, dz, distance, wanted, fighting, inReach =
+    choose(i, g, x, z, unit, group, places, stats, map)
+  if map then pace = pace * unit.pace[i] end
 
   -- It faces where it is going, but for a shuffle. The further it has to turn, the slower it goes.
   local purposeful = fighting or distance > SHUFFLE
@@ -175,11 +193,21 @@ local walk = kernel.new(function(i, unit, group, places, stats, field)
   if purposeful then pace = pace * max(0.0, 1 - askew * (2 / PI)) end
 
   local perMetre = 1 / max(distance, SETTLED)
-  dx, dz = advance(i, unit, stats, dx * perMetre, dz * perMetre, wanted, pace)
-  x, z = slide(x, z, dx, dz, field)
+  local dressing = group.dressing[g] == 1 and not fighting
+  dx, dz = advance(i, unit, stats, dx * perMetre, dz * perMetre, wanted, pace, dressing)
+  local newX, newZ = slide(x, z, dx, dz, field)
 
-  local new = stance(group.routing[g] == 1, inReach and askew <= IN_FRONT, wanted ~= 0)
-  unit.x[i], unit.z[i], unit.heading[i] = x, z, turned
+  local striking, moving = inReach and askew <= IN_FRONT, wanted ~= 0
+  if map then
+    if dx ~= 0 or dz ~= 0 then
+      moving = ground.step(map, unit, i, newX - x, newZ - z, stats.radius) and moving
+    end
+    striking = striking or unit.battering[i] == 1
+  else
+    unit.x[i], unit.z[i] = newX, newZ
+  end
+  local new = stance(group.routing[g] == 1, striking, moving)
+  unit.heading[i] = turned
   if new ~= state then unit.state[i], unit.stateTime[i] = new, 0 end
 end)
 
@@ -189,12 +217,13 @@ function movement.enter(battle, arrival)
 end
 
 function movement.step(battle)
-  local inner, field = battle.inner, battle.field
-  local unit, group = inner.unit, inner.group
+  local inner, field, map = battle.inner, battle.field, battle.map
+  local unit, group, tuning = inner.unit, inner.group, battle.tuning.formation
+  local regiments = inner.plan.regiments
   follow:run(0, battle.units.capacity, unit)
   for _, caste in ipairs(inner.fielded) do
-    march:run(caste.firstGroup, caste.groups, group, caste.stats, battle.tuning.formation, field)
-    walk:run(caste.first, caste.count, unit, group, inner.places[caste], caste.stats, field)
+    march:run(caste.firstGroup, caste.groups, group, caste.stats, tuning, field, map, regiments)
+    walk:run(caste.first, caste.count, unit, group, inner.places[caste], caste.stats, field, map)
   end
 end
 

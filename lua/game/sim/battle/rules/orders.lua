@@ -1,6 +1,7 @@
 -- Orders: a group is told to move, hold or attack, and obeys from a given tick. The orders of a
 -- tick do not depend on the order in which they were given, so lockstep peers may differ in that.
 
+local berths = require("game.sim.battle.berths")
 local data = require("game.sim.data")
 local simMath = require("game.sim.math")
 local time = require("game.sim.battle.time")
@@ -115,7 +116,6 @@ end
 ---@param order kessrel.Order
 local function obey(battle, order)
   local group, g = battle.inner.group, order.group --[[@as integer]]
-  if group.alive[g] == 0 then return end
   local x, z = group.anchorX[g], group.anchorZ[g]
   group.order[g] = orders.KIND[order.kind]
   group.quarry[g] = order.target and battle.unit.group[order.target] or -1
@@ -145,7 +145,14 @@ function orders.step(battle)
   if not due then return end
   pending[battle.tick] = nil
   -- An order changes its own group and no other, so the order of this walk cannot show.
-  for _, order in pairs(due) do obey(battle, order) end
+  local sent = {}
+  for g, order in pairs(due) do
+    if battle.inner.group.alive[g] > 0 then
+      obey(battle, order)
+      if order.kind == "move" then sent[#sent + 1] = g end
+    end
+  end
+  if sent[1] then berths.find(battle, sent, orders.KIND.attack) end
 end
 
 return orders

@@ -24,7 +24,13 @@ local ranks = {
 }
 
 --- A run of a caste's places. A scatter has several variants, one after the other.
----@alias kessrel.Formation {first: integer, size: integer, files: integer, variants: integer}
+---@class kessrel.Formation
+---@field first integer
+---@field size integer
+---@field files integer
+---@field variants integer
+---@field wide number how far its places lie to each side of the anchor,
+---@field deep number and before or behind it
 
 --- From a group's anchor to a place, for the sine and cosine of its heading.
 ---@return number x, number z
@@ -67,16 +73,24 @@ local function layOut(battle, caste)
     if army.caste == caste.name then battle.inner.formations[army] = formationFor(army) end
   end)
 
-  local places = { x = view.new("f32", total), z = view.new("f32", total) }
+  local places = { x = view.new("f32", total), z = view.new("f32", total), formations = {} }
   for run, offsets in pairs(runs) do
     view.copy(places.x, offsets.x, run.first, 0, run.size * run.variants)
     view.copy(places.z, offsets.z, run.first, 0, run.size * run.variants)
+    run.wide, run.deep = 0.0, 0.0
+    for place = run.first, run.first + run.size * run.variants - 1 do
+      run.wide = math.max(run.wide, math.abs(places.x[place]))
+      run.deep = math.max(run.deep, math.abs(places.z[place]))
+    end
+    for variant = 0, run.variants - 1 do places.formations[run.first + variant * run.size] = run end
+    local reach = run.wide + run.deep + caste.stats.radius
+    battle.inner.broadest = math.max(battle.inner.broadest, reach)
   end
   battle.inner.places[caste] = places
 end
 
 function ranks.create(battle)
-  battle.inner.places, battle.inner.formations = {}, {}
+  battle.inner.places, battle.inner.formations, battle.inner.broadest = {}, {}, 0.0
   for _, caste in ipairs(battle.inner.fielded) do layOut(battle, caste) end
 end
 

@@ -1,7 +1,9 @@
--- Targeting: in its alliance's turn, each unit picks the nearest enemy in sight.
+-- Targeting: in its alliance's turn, each unit picks the nearest enemy in sight, unless a wall
+-- stands between them.
 
 local Sides = require("game.sim.battle.sides")
 local grid = require("game.sim.grid")
+local ground = require("game.sim.battle.ground")
 local kernel = require("game.sim.kernel")
 local neighbours = require("game.sim.battle.rules.neighbours")
 local time = require("game.sim.battle.time")
@@ -23,6 +25,15 @@ local pick = kernel.new(function(i, unit, sides)
   unit.picked[i] = has(sides, unit.side[i]) and unit.fighting[i] or 0
 end)
 
+local overlook = kernel.new(function(i, unit, map)
+  local target = unit.target[i]
+  if unit.picked[i] == 0 or target < 0 then return end
+  local x, z = unit.x[i], unit.z[i]
+  if not ground.isClear(map, x, z, unit.x[target] - x, unit.z[target] - z) then
+    unit.target[i] = -1
+  end
+end)
+
 function targeting.create(battle)
   local inner = battle.inner
   inner.foeGrid = grid.new(FOE_CELL)
@@ -42,6 +53,7 @@ function targeting.step(battle)
       local _, _, first, count = time.part(caste, turn.part, turn.parts)
       pick:run(first, count, unit, turn.friends)
       foes:nearest(unit.x, unit.z, first, count, caste.stats.sight, unit.target, picked)
+      if battle.map then overlook:run(first, count, unit, battle.map) end
     end
   end
 end

@@ -79,6 +79,7 @@ local function deploy(battle, army, armyDice, index)
   arrival.count = inner.formations[army].size
   arrival.dice = split(armyDice, tile, nth)
   arrival.x, arrival.z = station(battle, army, armyDice, arrival.dice, tile, nth)
+  if battle.map then arrival.x, arrival.z = battle.map:slide(arrival.x, arrival.z, 0.0, 0.0) end
   arrival.heading = army.heading or side.alliance == 1 and 0.0 or math.pi
 
   columns.clearGroup(battle, arrival.id, first, caste.size)

@@ -1,0 +1,93 @@
+-- What the rules ask of a battle's map, beyond its own methods. Kernels call all of it.
+
+local abs, floor, max, min = math.abs, math.floor, math.max, math.min
+
+local ground = {}
+
+--- The costs up to which `ground.room` lets a line pass.
+ground.FIRM, ground.ANY = 1, 255
+
+--- The cell at a point, or the nearest one to a point that is off the map.
+---@param map kessrel.Map
+---@return integer
+function ground.cell(map, x, z)
+  local u = min(max(0.0, x / map.cellSize + map.width * 0.5), map.width - 1.0)
+  local v = min(max(0.0, z / map.cellSize + map.depth * 0.5), map.depth - 1.0)
+  return floor(v) * map.width + floor(u)
+end
+
+---@param map kessrel.Map
+---@return boolean
+function ground.isOpen(map, x, z)
+  local cell = map:cell(x, z)
+  return cell >= 0 and map.cost[cell] ~= 0
+end
+
+--- Along one axis of a line: its first cell, the step to the next, the part of the line at which it
+--- gets there, and the part that each further cell takes.
+local function crossings(x, dx, cells, cellSize)
+  local u, each = x / cellSize + cells * 0.5, cellSize / abs(dx)
+  local first = u // 1
+  if dx < 0 then return first, -1.0, (u - first) * each, each end
+  return first, 1.0, (first + 1 - u) * each, each
+end
+
+--- The part of a straight line, from 0 to 1, that comes before a wall, the map's edge, or ground
+--- that costs more than `most`.
+---@param map kessrel.Map
+---@param most integer
+---@return number
+function ground.room(map, x, z, dx, dz, most)
+  local width, depth = map.width, map.depth
+  local column, stepU, atU, eachU = crossings(x, dx, width, map.cellSize)
+  local row, stepV, atV, eachV = crossings(z, dz, depth, map.cellSize)
+  local at = min(atU, atV)
+  while at < 1 do
+    if atU <= atV then
+      column, atU = column + stepU, atU + eachU
+    else
+      row, atV = row + stepV, atV + eachV
+    end
+    if not (column >= 0 and row >= 0 and column < width and row < depth) then return at end
+    local cost = map.cost[row * width + column]
+    if cost == 0 or cost > most then return at end
+    at = min(atU, atV)
+  end
+  return 1.0
+end
+
+--- Whether no wall lies on a straight line. With no map, none does.
+---@param map kessrel.Map?
+---@return boolean
+function ground.isClear(map, x, z, dx, dz)
+  return not map or ground.room(map, x, z, dx, dz, ground.ANY) == 1
+end
+
+--- The part of its speed that is left to a walker who goes along the unit vector (dx, dz).
+---@param map kessrel.Map
+---@param y number the height at (x, z)
+---@param climb number
+---@return number
+function ground.pace(map, x, y, z, dx, dz, climb)
+  local slope = max(0.0, map:heightAt(x + dx, z + dz) - y)
+  return 1 / (max(map.cost[ground.cell(map, x, z)], 1) * (1 + climb * slope))
+end
+
+--- Moves unit i by up to half a cell along each axis in turn, where there is room for its body.
+--- Gives whether it has moved.
+---@param map kessrel.Map
+---@param unit kessrel.Columns
+---@return boolean
+function ground.step(map, unit, i, dx, dz, radius)
+  local x, z, half = unit.x[i], unit.z[i], map.cellSize * 0.5
+  local body = min(radius, 0.9 * half)
+  dx, dz = max(-half, min(dx, half)), max(-half, min(dz, half))
+  unit.x[i] = ground.isOpen(map, x + dx + (dx < 0 and -body or body), z) and x + dx or x
+  local newX = unit.x[i] -- as its column has rounded it, which may be into another cell
+  unit.z[i] = ground.isOpen(map, newX, z + dz + (dz < 0 and -body or body)) and z + dz or z
+  local newZ = unit.z[i]
+  unit.y[i] = map:heightAt(newX, newZ)
+  return newX ~= x or newZ ~= z
+end
+
+return ground
