@@ -163,12 +163,12 @@ end
 local function advance(i, unit, stats, dx, dz, wanted, pace, dressing)
   local pushX, pushZ, stride = unit.pushX[i], unit.pushZ[i], stats.speed * DT
   local crowding = max(0.0, -(pushX * dx + pushZ * dz))
-  local least, yield = 0.0, stride
+  local least = 0.0
   if dressing and wanted > stats.radius then
-    least, yield = SHOULDER, stride * pace * SHOULDER / 2
+    least, pushX, pushZ = SHOULDER, pushX + dx * crowding, pushZ + dz * crowding
   end
   local step = clamp(wanted, stride * pace * max(least, 1 - crowding * (1 / PATIENCE)))
-  return dx * step + clamp(pushX * STIFFNESS, yield), dz * step + clamp(pushZ * STIFFNESS, yield)
+  return dx * step + clamp(pushX * STIFFNESS, stride), dz * step + clamp(pushZ * STIFFNESS, stride)
 end
 
 --- The state that the others see, and that the next tick's rules go by.
