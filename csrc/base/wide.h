@@ -148,13 +148,14 @@ WIDE_INLINE wi wide_below(wu x, uint64_t count) {
 #endif
 }
 
-// A bit for each lane that holds.
+// A bit for each lane's sign, and so for each lane of a test that holds.
 WIDE_INLINE unsigned wide_signs(wi test) {
 #if defined(KS_LANES_AVX512)
   return _mm512_movepi64_mask((__m512i)test);
 #elif defined(WIDE_X86)
   return (unsigned)WIDE_X86(movemask_pd)((wd)test);
 #else
+  test >>= 63;
   return (unsigned)((test[0] & 1) | (test[1] & 2));
 #endif
 }
@@ -165,8 +166,9 @@ WIDE_INLINE unsigned wide_full_signs(full_i test) {
 #elif defined(WIDE_X86)
   return (unsigned)WIDE_X86(movemask_ps)((full_f)test);
 #elif defined(WIDE_NEON)
-  return (unsigned)vaddvq_s32(test & (full_i){1, 2, 4, 8});
+  return (unsigned)vaddvq_s32(test >> 31 & (full_i){1, 2, 4, 8});
 #else
+  test >>= 31;
   return (unsigned)((test[0] & 1) | (test[1] & 2) | (test[2] & 4) | (test[3] & 8));
 #endif
 }
