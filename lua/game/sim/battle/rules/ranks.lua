@@ -121,6 +121,7 @@ local close = kernel.new(function(i, unit, group)
   if unit.fighting[i] == 0 then return end
   local g, taken = unit.group[i], unit.taken
   local first, files, size = group.first[g], group.files[g], group.size[g]
+  if files == 0 then return end -- a script has put a unit where no group has been
   local place = unit.place[i] - group.firstPlace[g]
   local move = -files
   if place < files or taken[first + place - files] > 0 then
