@@ -14,7 +14,7 @@ end
 
 -- The command that starts a program of that build.
 function hosts.program(name)
-  if not helpers.WINE then return hosts.built(name) end
+  if not helpers.WINE then return (os.getenv("SPEC_EMULATOR") or "") .. " " .. hosts.built(name) end
   return os.getenv("SPEC_WINE") .. " " .. hosts.built(name .. ".exe")
 end
 
