@@ -223,7 +223,7 @@ describe("a state", function()
         act()
         states.play(game, 1)
       end
-      require("spec.support.collector").often()
+      require("spec.support.collector").every(1)
       setmetatable({}, meta)
       while inside < 400 do
         busy = true

@@ -43,7 +43,7 @@ GL_SOURCES   := $(call ours,$(wildcard csrc/gl/*.c csrc/api/gl/*.c))
 MODEL_SOURCES := $(wildcard csrc/model/*.c csrc/api/model/*.c)
 CORE_SOURCES := $(filter-out $(GL_SOURCES) $(MODEL_SOURCES),\
   $(call ours,$(wildcard csrc/*/*.c csrc/api/*/*.c)))
-BOTH_SOURCES := csrc/api/args.c csrc/api/version.c csrc/base/error.c \
+BOTH_SOURCES := csrc/api/args.c csrc/api/collector.c csrc/api/version.c csrc/base/error.c \
   $(call ours,$(wildcard csrc/base/system_*.c))
 objects       = $(patsubst csrc/%.c,$(BUILD)/obj/%.o,$1)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))

@@ -20,14 +20,19 @@
 // Raises unless the running Lua is the headers', with its numbers. Every luaopen_* calls it first.
 void ks_check_version(lua_State *L);
 
-// What Lua 5.4 and 5.5 spell differently.
+// From 5.5, Lua takes a seed for its hashes.
 #if LUA_VERSION_NUM == 504
 #define ks_new_state(L, allocate, context) lua_newstate(allocate, context)
-#define ks_collector_step(L, bytes) lua_gc(L, LUA_GCSTEP, (int)((bytes) / 1024))
 #else
 #define ks_new_state(L, allocate, context) lua_newstate(allocate, context, luaL_makeseed(L))
-#define ks_collector_step(L, bytes) lua_gc(L, LUA_GCSTEP, (size_t)(bytes))
 #endif
+
+// lua_newuserdatauv, for a size that a script chooses. The collector then works in proportion to
+// it.
+void *ks_new_block(lua_State *L, size_t size, int values);
+
+// Has a running collector work as if Lua had allocated `bytes`.
+void ks_collector_step(lua_State *L, size_t bytes);
 
 // Both take lua_pushfstring's formats. Users' text goes in as a "%s", never as the format.
 _Noreturn void ks_raise(lua_State *L, const char *format, ...);

@@ -44,7 +44,7 @@ void *ks_push_block(lua_State *L, int64_t bytes) {
   if (bytes > KS_MAX_BLOCK)
     ks_raise(L, "capacity is too large: these columns would take %I bytes, and the limit is 16 GiB",
              (lua_Integer)bytes);
-  return lua_newuserdatauv(L, (size_t)bytes, 0);
+  return ks_new_block(L, (size_t)bytes, 0);
 }
 
 // Pushes the cache, emptied of what an earlier epoch left in it.

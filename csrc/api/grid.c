@@ -90,7 +90,7 @@ static int grid_build(lua_State *L) {
     // Allocating can run a finaliser that changes the views, so look at them again. A grid that has
     // grown once is likely to grow again.
     lua_pop(L, 1);
-    lua_newuserdatauv(L, held ? bytes + bytes / 4 : bytes, 0);
+    ks_new_block(L, held ? bytes + bytes / 4 : bytes, 0);
   }
 }
 

@@ -117,7 +117,7 @@ static inline bool ks_store_element(lua_State *L, int index, void *to, ks_type t
 
 // Pushes a zeroed buffer of 0 to KS_MAX_BYTES bytes.
 static inline ks_buffer *ks_push_buffer(lua_State *L, int64_t size) {
-  ks_buffer *buffer = lua_newuserdatauv(L, (size_t)size + KS_BUFFER_OVERHEAD, 0);
+  ks_buffer *buffer = ks_new_block(L, (size_t)size + KS_BUFFER_OVERHEAD, 0);
   *buffer = (ks_buffer){.seal = (uintptr_t)buffer ^ KS_BUFFER_SEAL, .size = size};
   memset(ks_buffer_data(buffer), 0, (size_t)size);
   luaL_setmetatable(L, KS_BUFFER);

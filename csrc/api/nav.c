@@ -21,7 +21,7 @@ typedef struct solver {
 // Its memory is left untouched, as much of it is never needed. No script can read past its end.
 static ks_view *push_list(lua_State *L, ks_type type, int64_t capacity) {
   int size = ks_type_size(type);
-  unsigned char *data = lua_newuserdatauv(L, (size_t)(capacity * size), 0);
+  unsigned char *data = ks_new_block(L, (size_t)(capacity * size), 0);
   ks_view *list = ks_push_view(L, -1, (ks_span){data, size, 0, type});
   list->capacity = capacity;
   lua_remove(L, -2);

@@ -169,7 +169,7 @@ static int units_create(lua_State *L) {
   luaL_newlibtable(L, functions);
   lua_pushinteger(L, layout.capacity);
   lua_setfield(L, -2, "capacity");
-  ks_units *units = lua_newuserdatauv(L, sizeof *units + layout.words * sizeof(uint64_t), 1);
+  ks_units *units = ks_new_block(L, sizeof *units + layout.words * sizeof(uint64_t), 1);
   *units = layout;
   units->taken = memset(units + 1, 0, layout.words * sizeof(uint64_t));
   ks_buffer *memory = ks_push_buffer(L, layout.capacity * (int64_t)sizeof(ks_unit));

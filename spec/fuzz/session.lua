@@ -4,6 +4,7 @@
 local U = require("game.sim.units")
 local buffer = require("game.sim.buffer")
 local clock = require("game.sim.clock")
+local collector = require("spec.support.collector")
 local helpers = require("spec.support.helpers")
 local kernel = require("game.sim.kernel")
 local pool = require("spec.fuzz.pool")
@@ -176,7 +177,7 @@ local function call(name, spoiled)
   if spoiled then wild.spoilAll(arguments, recipes.most[name]) end
   restrain(name, arguments, object)
   -- Printing all of Battle's kernels would take the eager collector a minute.
-  if name == "kernel.bake" and intruding then collectgarbage("generational", 50, 100) end
+  if name == "kernel.bake" and intruding then collector.every(50) end
   invoke(name, fn, arguments, object)
 end
 
@@ -234,13 +235,13 @@ local function round(seed, only)
   kernel.setThreads(1)
   kernel.setMode("best")
   kernel.setNative("auto")
-  require("spec.support.collector").asUsual()
+  collectgarbage("incremental", 200, 100)
   collectgarbage()
   math.randomseed(seed)
   theme = only and { only } or themeOf(seed)
   if random(8) == 1 then absorb(U, 0) end
   if random(2) == 1 then
-    require("spec.support.collector").often()
+    collector.every(1)
     intruding = seed
     setmetatable({}, Intruder)
   end

@@ -1,6 +1,7 @@
 -- Random calls on a world or a store, with finalisers that make more of them from inside. Each
 -- function returns how many finalisers ran in the middle of a call into C.
 local Store = require("game.sim.store")
+local collector = require("spec.support.collector")
 local worlds = require("spec.support.worlds")
 
 local C, random = worlds.C, math.random
@@ -32,7 +33,7 @@ local function run(start)
       failure = failure or not ok and message
     end
   end
-  require("spec.support.collector").often()
+  collector.every(1)
   setmetatable({}, meta)
   for _ = 1, 600 do
     local fresh, check = start()

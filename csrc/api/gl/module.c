@@ -60,7 +60,7 @@ void ks_charge_collector(lua_State *L, int64_t bytes) {
     held->charged = 0;
     lua_gc(L, LUA_GCCOLLECT);
   } else {
-    ks_collector_step(L, bytes);
+    ks_collector_step(L, (size_t)bytes);
   }
 }
 

@@ -110,7 +110,7 @@ static bool grow(lua_State *L, ks_parts *self) {
     ks_scratch *scratch = &self->scratch[k];
     if (scratch->used <= scratch->room) continue;
     size_t room = scratch->used + scratch->used / 2 + KS_SMALL_PIECE;
-    unsigned char *bytes = lua_newuserdatauv(L, room, 0);
+    unsigned char *bytes = ks_new_block(L, room, 0);
     lua_setiuservalue(L, SELF, KS_FIRST_SCRATCH + k);
     *scratch = (ks_scratch){.bytes = bytes, .room = room};
     grown = true;

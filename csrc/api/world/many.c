@@ -15,7 +15,7 @@ static ks_span push_ids(lua_State *L, int64_t count) {
   ks_push_kept(L, 1, &SPARE_IDS);
   if (!lua_isuserdata(L, -1) || lua_rawlen(L, -1) < bytes) {
     lua_pop(L, 1);
-    lua_newuserdatauv(L, bytes + bytes / 4, 0);
+    ks_new_block(L, bytes + bytes / 4, 0);
   }
   lua_pushboolean(L, false);
   ks_keep(L, 1, &SPARE_IDS);

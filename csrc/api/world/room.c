@@ -11,7 +11,7 @@ static int32_t grown(int64_t room, int64_t needed, int64_t most) {
 
 static void *push_room(lua_State *L, ks_lua_world *self, size_t bytes) {
   self->allocations++;
-  return lua_newuserdatauv(L, bytes, 0);
+  return ks_new_block(L, bytes, 0);
 }
 
 void ks_make_slots(lua_State *L, ks_lua_world *self, int64_t count) {

@@ -19,7 +19,7 @@ static int world_snapshot(lua_State *L) {
 
 bool ks_restore_check(lua_State *L, const ks_lua_world *self, ks_snapshot snapshot,
                       ks_error *error) {
-  unsigned char *seen = lua_newuserdatauv(L, snapshot.slots, 0);
+  unsigned char *seen = ks_new_block(L, snapshot.slots, 0);
   bool sound = ks_snapshot_check(snapshot, &self->world, seen, error);
   lua_pop(L, 1);
   return sound;

@@ -248,7 +248,7 @@ static int world_each(lua_State *L) {
       break;
     }
     int64_t room = count + count / 2;
-    self->entities = lua_newuserdatauv(L, (size_t)room * sizeof(int64_t), 0);
+    self->entities = ks_new_block(L, (size_t)room * sizeof(int64_t), 0);
     self->room = room;
     lua_setiuservalue(L, index, WALK_ENTITIES);
   }
