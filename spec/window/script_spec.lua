@@ -83,6 +83,25 @@ describe("a window with no display #gl", function()
     assert.same({ true, false, true, true, false }, seen)
   end)
 
+  it("keeps a tap for one step, however many a frame has, but not through a pause", function()
+    local seen = {}
+    local player, w
+    player, w = play({ step = function() seen[#seen + 1] = w:isDown("tab") end })
+    local function tap(speed, frames)
+      w.speed, seen = speed, {}
+      player:press("tab")
+      player:release("tab")
+      player:wait(frames)
+      return seen
+    end
+    assert.same({ true, false }, tap(0.25, 8))
+    assert.same({ true, false, false }, tap(3, 1))
+    tap(0, 1)
+    w.speed = 1
+    player:wait()
+    assert.same({ false }, seen)
+  end)
+
   it("is resized, and gives its last frame as pixels and as a PNG", function()
     local player, w = play({ draw = function() draw.rectangle(0, 0, 1, 1, 0xff0000) end },
       { width = 8, height = 8, background = 0x102030 })

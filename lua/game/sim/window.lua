@@ -60,7 +60,9 @@ for name in pairs(DEFAULTS) do OPTIONS[name] = true end
 ---@field package smooth boolean
 ---@field package background number[]
 ---@field package down table<string, boolean>
----@field package tapped table<string, true> pressed and released within this frame
+---@field package tapped table<string, true> pressed within this frame
+---@field package unseen table<string, true> pressed since the last step
+---@field package stepping? boolean
 ---@field package canvas? kessrel.Canvas
 ---@field package running? boolean
 ---@field package ending? "stopped"|"closed"
@@ -86,14 +88,20 @@ local function checkFlag(path, value)
   if type(value) ~= "boolean" then check.refuse(path, "a boolean", value) end
 end
 
---- Whether a key or a button is down. One that went down and up within a frame counts for it.
+--- Whether a key or a button is down. One that went down and up within a frame counts for it, and
+--- for the next step too, since not every frame has one.
 ---@param key string
 ---@return boolean
 function Window:isDown(key)
   checkSelf(self, "window:isDown")
   local both = keys.EITHER[key]
   if both then return self:isDown(both[1]) or self:isDown(both[2]) end
-  return self.down[keys.check("window:isDown: key", key)] or self.tapped[key] or false
+  return self.down[keys.check("window:isDown: key", key)]
+    or (self.stepping and self.unseen or self.tapped)[key] or false
+end
+
+local function clear(set)
+  for key in next, set do set[key] = nil end
 end
 
 local pressed = {} -- in this frame
@@ -103,8 +111,8 @@ local pressed = {} -- in this frame
 ---@param events kessrel.Event[]
 ---@param handle? fun(event: kessrel.Event)
 local function deliver(self, events, handle)
-  for key in next, self.tapped do self.tapped[key] = nil end
-  for key in next, pressed do pressed[key] = nil end
+  clear(self.tapped)
+  clear(pressed)
   while events[1] and not self.ending do
     local event = table.remove(events, 1)
     local type = event.type
@@ -122,7 +130,7 @@ local function deliver(self, events, handle)
     end
     if handle then handle(event) end
   end
-  for key in next, pressed do self.tapped[key] = true end
+  for key in next, pressed do self.tapped[key], self.unseen[key] = true, true end
 end
 
 ---@param self kessrel.Window
@@ -135,7 +143,11 @@ local function fittedCanvas(self)
   return self.canvas
 end
 
-local Running = { __close = function(run) run.window.running = false end }
+local Running = {}
+function Running.__close(run)
+  run.window.running, run.window.stepping = false, false
+  clear(run.window.unseen)
+end
 
 --- Plays frames until the user closes the window, or the game stops it, and says which.
 ---@param game kessrel.Game its functions are looked up at each frame, so they may be replaced
@@ -158,7 +170,10 @@ function Window:run(game)
 
   local pace = Pace.new(display.now)
   local function step()
+    self.stepping = true
     if not self.ending and game.step and game.step(1 / self.rate) == false then self:stop() end
+    self.stepping = false
+    clear(self.unseen)
     return not self.ending and self.speed ~= 0
   end
   local function draw()
@@ -170,6 +185,7 @@ function Window:run(game)
     deliver(self, display.events, game.event)
     if game.update and not self.ending then game.update(display.periods / self.rate) end
     pace:advance(display.periods * check.number("window.speed", self.speed, 0, MAX_SPEED), step)
+    if self.speed == 0 then clear(self.unseen) end
     if display.drawn and not self.ending then
       fittedCanvas(self):render(draw, self.background)
       if self.display then display:show(self.canvas) end
@@ -274,7 +290,7 @@ function window.open(options)
   local self = setmetatable({
     display = display, width = display.width, height = display.height, scale = display.scale,
     mouseX = 0.0, mouseY = 0.0, wheel = 0.0, speed = 1, title = options.title, fullscreen = false,
-    rate = options.rate, smooth = options.smooth, down = {}, tapped = {}, clicks = 0,
+    rate = options.rate, smooth = options.smooth, down = {}, tapped = {}, unseen = {}, clicks = 0,
     background = { (color >> 16) / 255, (color >> 8 & 255) / 255, (color & 255) / 255 },
   }, Window)
   if Script.playing then Script.playing.window = self end
