@@ -405,17 +405,19 @@ local function write(text, across, down, size, color)
   draw.text(text, x, y, style)
 end
 
-local function meter(down, share, color)
+local function meter(name, down, share, color)
   local x, y, width, height = 0.02 * w.width, down * w.height, 0.2 * w.width, 0.022 * w.height
   draw.rectangle(x - 2, y - 2, width + 4, height + 4, BAND)
   draw.rectangle(x, y, width * math.min(share, 1), height, color)
+  style.size, style.align, style.color = math.max(1.1 * height, 6), "left", WHITE
+  draw.text(name, x + width + height / 2, y - height / 6, style)
 end
 
 table.insert(layers, function()
   local left = math.max(NIGHT - progress.tick, 0) // 60
-  meter(0.03, hero.health / STATS[HERO].health, 0xe84838)
-  meter(0.065, (progress.tick - progress.blastTick) / BLAST_TICKS, fire.color)
-  meter(0.1, progress.gems / progress.price, gems.color)
+  meter("health", 0.03, hero.health / STATS[HERO].health, 0xe84838)
+  meter("blast", 0.065, (progress.tick - progress.blastTick) / BLAST_TICKS, fire.color)
+  meter("gift", 0.1, progress.gems / progress.price, gems.color)
   write(progress.score, 0.92, 0.02, 0.05, GOLD)
   if progress.ending then
     write(ENDINGS[progress.ending], 0.5, 0.25, 0.08, GOLD)
@@ -426,6 +428,7 @@ table.insert(layers, function()
       write("1  another bolt      2  stronger bolts      3  a wider blast", 0.5, 0.82, 0.04, GOLD)
     end
   end
+  if w.speed == 0 then write("paused", 0.5, 0.45, 0.06, WHITE) end
   if progress.tick < noteEnd then write(note, 0.5, 0.92, 0.03, WHITE) end
 end)
 
