@@ -1,5 +1,6 @@
 -- Animated models: the CPU's share of a frame, a field of them against plain boxes, and a load.
--- MODEL names a file to use. Without it the model is the example's hero, with round limbs.
+-- MODEL names a file to use. Without it the model is the example's hero, with round limbs and a
+-- rig as large as an artist's, since the load's target is for such a file.
 
 local Battle = require("game.sim.battle")
 local K = require("game.shared")
@@ -17,9 +18,31 @@ local few, ratio = measure.output(("GALLIUM_NOOP=1 %s bench/model/issue.lua"):fo
 measure.report("issuing a frame of 10,608 slots", tonumber(few), "us")
 measure.report("a million slots against that", tonumber(ratio), "times", { most = 2 })
 
+--- Brings the figure to 43 nodes and 11 clips. As an exporter's do, each new clip has a track of 34
+--- keys for the place, the turn and the size of every node.
+local function enlarge(file, joints)
+  for index = #joints + 1, 43 do
+    joints[index] = file:node({ name = "finger " .. index }, joints[index - 3])
+  end
+  for clip = 1, 7 do
+    local tracks = {}
+    for _, joint in ipairs(joints) do
+      local places, turns, sizes = {}, {}, {}
+      for key = 1, 34 do
+        local half = 0.1 * math.sin(key / 5 + clip + joint)
+        places[key], sizes[key] = { 0, 0.2 + half, 0 }, { 1, 1, 1 }
+        turns[key] = { math.sin(half), 0, 0, math.cos(half) }
+      end
+      table.move({ { joint, "translation", places }, { joint, "rotation", turns },
+        { joint, "scale", sizes } }, 1, 3, #tracks + 1, tracks)
+    end
+    file:clip("gesture " .. clip, 1.4, tracks)
+  end
+end
+
 local path = os.getenv("MODEL") or measure.BUILD .. "/bench/hero.glb"
 if not os.getenv("MODEL") then
-  local glb = require("tools.models.figure")(require("tools.models.characters").hero, 32)
+  local glb = require("tools.models.figure")(require("tools.models.characters").hero, 32, enlarge)
   assert(require("game.sim.state").write(path, glb))
 end
 

@@ -92,8 +92,9 @@ local function addPart(mesh, part, joint, side, sides)
 end
 
 -- `style` has the joints' places and the numbers that CLIPS reads. A part on an "arm" or a "leg",
--- or marked `both`, is given for the left and is made for each side. `sides` rounds every part.
-return function(style, sides)
+-- or marked `both`, is given for the left and is made for each side. `sides` rounds every part,
+-- and `extend(file, joints)` may add to the file.
+return function(style, sides, extend)
   local file, nodes, places, joints, bound = Gltf.new(), {}, {}, {}, {}
   for index, entry in ipairs(PARENTS) do
     local name, parent = entry[1], entry[2]
@@ -126,5 +127,6 @@ return function(style, sides)
     end
     file:clip(clip[1], clip[2] * style.slowness, tracks)
   end
+  if extend then extend(file, joints) end
   return file:glb()
 end
