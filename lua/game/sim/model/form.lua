@@ -18,7 +18,8 @@ end
 --- Gives a function that takes the next bytes of `text`, and the list that it keeps them in.
 ---@param text string
 ---@param at integer
----@return fun(size: integer): string, string[]
+---@return fun(size: integer): string take
+---@return string[] parts
 local function reader(text, at)
   local parts = {}
   return function(size)

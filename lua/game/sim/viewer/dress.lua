@@ -66,7 +66,7 @@ end
 ---@param mesh kessrel.Mesh
 local function bleach(mesh)
   for _, vertex in ipairs(mesh.vertices) do
-    local grey = 0.3 + 0.7 * math.max(table.unpack(vertex.color or mesh.color))
+    local grey = 0.3 + 0.7 * math.max(table.unpack(assert(vertex.color or mesh.color)))
     vertex.color = { grey, grey, grey }
   end
 end
