@@ -207,11 +207,12 @@ local camera = {}
 function camera.new(screen, options)
   if options == nil then options = {} end
   check.keys("camera.new: options", options, OPTIONS)
-  local self = { screen = screen, lens = lens.new(), last = {} } ---@type any
+  local self = {} ---@type any
   for name in pairs(OPTIONS) do
     local value = options[name]
     self[name] = value == nil and DEFAULTS[name] or value
   end
+  self.screen, self.lens, self.last = screen, lens.new(), {}
   setmetatable(self, Camera)
   if self.light == nil then self.light = { -0.45, 0.75, 0.48 } end
   lensOf(self)

@@ -192,7 +192,8 @@ local crowd = {}
 ---@param kind integer
 ---@return kessrel.Mesh near, kessrel.Mesh middle, kessrel.Mesh far
 function crowd.shape(kind)
-  return table.unpack(copied(shapes(check.integer("crowd.shape: kind", kind, 1, 255))))
+  local levels = copied(shapes(check.integer("crowd.shape: kind", kind, 1, 255)))
+  return levels[1], levels[2], levels[3]
 end
 
 --- A crowd for a unit table. It first touches the GPU when it draws.

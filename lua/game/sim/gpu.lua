@@ -10,14 +10,14 @@ local program = require("game.sim.gpu.program")
 
 local MAX_BYTES = 0x40000000
 
----@alias kessrel.Memory kessrel.Buffer|kessrel.View
+---@alias kessrel.Bytes kessrel.Buffer|kessrel.View
 
 ---@class kessrel.GpuBuffer
 ---@field id integer its name to OpenGL, or 0 once it is closed
 ---@field size integer in bytes
 ---@field stride? integer the bytes of one record, if that was given
----@field upload fun(self: kessrel.GpuBuffer, from: kessrel.Memory|string, offset?: integer)
----@field download fun(self: kessrel.GpuBuffer, to?: kessrel.Memory, offset?: integer): any
+---@field upload fun(self: kessrel.GpuBuffer, from: kessrel.Bytes|string, offset?: integer)
+---@field download fun(self: kessrel.GpuBuffer, to?: kessrel.Bytes, offset?: integer): any
 ---@field clear fun(self: kessrel.GpuBuffer)
 ---@field bind fun(self: kessrel.GpuBuffer, binding?: integer)
 ---@field valid fun(self: kessrel.GpuBuffer): boolean

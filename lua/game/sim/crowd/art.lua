@@ -79,7 +79,7 @@ function Art:addBatch(kinds, looks)
       local points, corners = packed.vertices, packed.indices
       if level == LEVELS then
         local at = #points // stride
-        points = points .. (model and shape.shadow(model) or mesh.shadow(packed))
+        points = points .. (model and shape.shadow(model) or mesh.shadow(looks[kind].levels[level]))
         corners = string.pack("<I4I4I4", at, at + 1, at + 2) .. corners
       end
       local count, body = #corners // 4, #packed.indices // 4

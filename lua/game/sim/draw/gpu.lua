@@ -55,7 +55,7 @@ end
 --- `before` is told the greatest value of the first column.
 ---@param brush kessrel.Brush
 ---@param before? fun(brush: kessrel.Brush, greatest: number)
----@param ... kessrel.Column
+---@param ... kessrel.RowColumn
 function shared.paintRows(brush, before, first, count, mask, ...)
   local stream, stride = assert(brush.stream), 4 * select("#", ...)
   if not (stream[1] and stream[1]:valid()) then stream[1] = gl.newBuffer(stride, stride) end

@@ -3,19 +3,19 @@
 
 local check = require("game.sim.gpu.check")
 
----@alias kessrel.Column number|kessrel.View
+---@alias kessrel.RowColumn number|kessrel.View
 
 ---@class kessrel.DrawRows
----@field mask? kessrel.Column the rows where it is 0 are left out
+---@field mask? kessrel.RowColumn the rows where it is 0 are left out
 ---@field first? integer 0 if absent
 ---@field count? integer the rest of the shortest view if absent, or 1 if there are no views
----@field [string] kessrel.Column
+---@field [string] kessrel.RowColumn
 
 ---@class kessrel.RowShape
 ---@field names string[] with "mask" last
 ---@field defaults table<string, number>
 ---@field known table<string, true>
----@field columns table<string, kessrel.Column> of the last read
+---@field columns table<string, kessrel.RowColumn> of the last read
 
 --- For `y`, where a row has none: the ground's height. shaders/draw_world.glsl knows it too.
 local rows = { ON_GROUND = -1e30 }
@@ -45,7 +45,7 @@ end
 ---@param call string
 ---@param shape kessrel.RowShape
 ---@param given any
----@return table<string, kessrel.Column> columns, integer first, integer count
+---@return table<string, kessrel.RowColumn> columns, integer first, integer count
 function rows.read(call, shape, given)
   if type(given) ~= "table" then check.refuse(call .. ": rows", "a table of columns", given) end
   for key in next, given do
