@@ -44,12 +44,13 @@ $(BUILD)/nodlclose.so:
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
   -DKS_NO_UNROLLING
 # gcc 12's LeakSanitizer misjudges the thread-local storage of a loaded driver, and can crash on it.
+# ASan finds the C++ runtime only if it is loaded at the start, and Assimp throws.
 sanitize: $(BUILD)/nodlclose.so
 	$(MAKE) $(or $(GOAL),test) BUILD=$(BUILD)/asan CC=gcc BAKE=0 \
 	  CFLAGS="-O1 -g $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 	  TEST_ENV="BAKED_CC='gcc -O0 $(SANITIZERS)' \
 	    ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 \
-	    LD_PRELOAD='$$(gcc -print-file-name=libasan.so) $(abspath $<)'"
+	    LD_PRELOAD='$$(gcc -print-file-name=libasan.so) libstdc++.so.6 $(abspath $<)'"
 
 bench: all
 	@tools/setup bench
