@@ -178,7 +178,6 @@ local function create(name, castes)
   --- A pack's places: one of its eight variants, or with no variant all eight in a row.
   ---@param kind integer
   ---@param variant? integer
-  ---@param surplus? nil
   ---@return kessrel.Offsets
   function U.scatter(kind, variant)
     local caste = byKind[kind]

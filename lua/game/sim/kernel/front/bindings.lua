@@ -34,7 +34,7 @@ local SHARED_DEPTH = 4
 ---@field kinds? integer with `width`, what it may be if it is a number, a boolean or nil
 ---@field width? integer
 ---@field object? kessrel.Object
----@field column? kessrel.Column if it stands for each element of an array
+---@field column? kessrel.ListColumn if it stands for each element of an array
 
 --- What a value of the kind REF can be.
 ---@class kessrel.Object

@@ -21,7 +21,7 @@ local MAX_WORK, MAX_LAVISH_WORK = 210000, 150000
 ---@field index kessrel.Node
 ---@field hints table<string, table> what is known of each loop; see loops.lua
 ---@field unrolled integer how many copies are being made of what is walked now
----@field counters table<kessrel.Node, {limit: kessrel.Node, step: kessrel.Node}> of `for` loops
+---@field counters table<kessrel.Node, table<"init"|"limit"|"step", kessrel.Node>> of `for` loops
 ---@field going table<kessrel.Scope, kessrel.Phi> the lanes that are still in each loop
 ---@field like table<kessrel.Node, kessrel.Node> for an integer, a float that is compared for it
 ---@field tables table<string, kessrel.Cells>

@@ -26,10 +26,10 @@ local heap = { METATABLE = {} }
 ---@field saying? kessrel.Saying how a string is made of its fields
 ---@field isRow? boolean it stands for an element of an array from outside; see lists.lua
 
----@class kessrel.Write
+---@class kessrel.FieldWrite
 ---@field mask? kessrel.Node the oldest has none
 ---@field value kessrel.Value
----@field older? kessrel.Write
+---@field older? kessrel.FieldWrite
 
 ---@class kessrel.Made: kessrel.Object
 ---@field class kessrel.Class
@@ -38,7 +38,7 @@ local heap = { METATABLE = {} }
 ---@field home kessrel.Node the lanes that can hold it
 ---@field scope kessrel.Scope
 ---@field keys any[] in the order in which they came
----@field fields table<any, kessrel.Write>
+---@field fields table<any, kessrel.FieldWrite>
 ---@field family kessrel.Made[] the oldest first
 ---@field isTwin? boolean
 local Made = {}
@@ -48,7 +48,7 @@ Made.__index = Made
 ---@class kessrel.Journal
 ---@field before integer the serial of the last object from outside the loop
 ---@field top integer and of the last that its body finds
----@field [integer] {object: kessrel.Made, key: any, was: kessrel.Write?} outer fields written
+---@field [integer] {object: kessrel.Made, key: any, was: kessrel.FieldWrite?} outer fields written
 ---@field written table<kessrel.Made, table<any, true>> the same, as a set
 ---@field tangled kessrel.Made[] one of each family that two of those which its body found became
 
@@ -108,7 +108,7 @@ end
 --- Replaces all that is known of a field.
 ---@param g kessrel.Context
 ---@param object kessrel.Made
----@param write kessrel.Write?
+---@param write kessrel.FieldWrite?
 function heap.put(g, object, key, write)
   local journal, was = g.journals[#g.journals], object.fields[key]
   if journal and object.serial <= journal.before then
@@ -156,7 +156,7 @@ function heap.read(g, object, key)
     if not g:excludes(rest, write.mask) then
       newer[#newer + 1], rest = write, g:except(rest, write.mask)
     end
-    write = write.older --[[@as kessrel.Write]]
+    write = write.older --[[@as kessrel.FieldWrite]]
   end
   local v = write.value
   for place = #newer, 1, -1 do
@@ -175,10 +175,10 @@ function heap.settle(g)
   g:spend(#all // 4)
   for place = #all, 1, -1 do
     local object, key = all[place].object, all[place].key
-    local write = g:reaches(object) and object.fields[key]
-    if isWithin(write) and (write.mask ~= path or isWithin(write.older)) then
+    local write = g:reaches(object) and object.fields[key] or nil
+    if write and isWithin(write) and (write.mask ~= path or isWithin(write.older)) then
       local v = heap.read(g, object, key)
-      while isWithin(write) do write = write.older end
+      while write and isWithin(write) do write = write.older end
       heap.put(g, object, key, write)
       heap.assign(g, object, key, v)
     elseif not (write and write.mask) and not g.journals[1] then

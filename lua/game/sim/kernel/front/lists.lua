@@ -19,7 +19,7 @@ local OFFSETS, ENTRY = {}, vm.records.entry.size
 for _, field in ipairs(vm.records.entry) do OFFSETS[field.name] = field.offset end
 
 --- It is also the object whose memory the loads read.
----@class kessrel.Column: kessrel.Object
+---@class kessrel.ListColumn: kessrel.Object
 ---@field tables table[] those of its values at this compile
 ---@field depth integer
 ---@field kinds integer with `width`, what it may hold; see csrc/api/kernel.h
@@ -57,7 +57,7 @@ end
 
 --- Notes one of a column's values.
 ---@param g kessrel.Context
----@param column kessrel.Column
+---@param column kessrel.ListColumn
 ---@param known table<any, integer>
 local function admit(g, column, known, now)
   local kind = History.kindOf(now)
@@ -119,7 +119,7 @@ end
 ---@param index kessrel.Node
 ---@return kessrel.Value
 local function entry(g, binding, index)
-  local column = binding.column --[[@as kessrel.Column]]
+  local column = binding.column --[[@as kessrel.ListColumn]]
   local function has(kind) return column.kinds >> kind & 1 == 1 end
   if not column.refs[1] then column.kinds = column.kinds & ~(1 << REF) end
   if column.kinds == 0 or g.path == g.NONE then return value.constant(g, nil) end

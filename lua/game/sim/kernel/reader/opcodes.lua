@@ -21,7 +21,7 @@ local NOTHING = { op = "nothing" }
 function opcodes.damaged(why) error(("not a function of %s: %s"):format(_VERSION, why), 0) end
 
 --- The instruction being translated, with what surrounds it.
----@class kessrel.Instruction
+---@class kessrel.Bytecode
 ---@field pc integer
 ---@field word integer
 ---@field a integer
@@ -60,7 +60,7 @@ end
 ---@return integer
 function Instruction:following() return self.words[self:inside(self.pc + 1)] end
 
----@type table<string, fun(at: kessrel.Instruction): kessrel.Statement>
+---@type table<string, fun(at: kessrel.Bytecode): kessrel.Statement>
 local AS = {}
 
 local function move(at, from) return { from, op = "move", to = at.a } end
@@ -90,7 +90,7 @@ function AS.SETFIELD(at) return set(at, at.a, at:constant(at.b)) end
 function AS.NEWTABLE(at) return { op = "table", to = at.a } end
 
 --- Lua turns `2 * x` round, and makes `x - 1` a sum. The next instruction says what was written.
----@param at kessrel.Instruction
+---@param at kessrel.Bytecode
 local function withConstant(at, operator, x, y)
   local word = at:following()
   local statement = { x, y, op = "binary", operator = operator, to = at.a }
@@ -137,7 +137,7 @@ function AS.LFALSESKIP(at)
 end
 
 --- A test is followed by the jump that it takes when its outcome is `k`.
----@param at kessrel.Instruction
+---@param at kessrel.Bytecode
 local function branch(at, operator, x, y)
   return {
     x, y, op = "branch", operator = operator, expected = at.k, otherwise = at:inside(at.pc + 2),
@@ -190,10 +190,10 @@ function AS.TFORCALL(at) return { op = "nothing", base = at.a } end
 ---@field countSlots integer the registers that a numeric `for` keeps below its variable
 ---@field iterateSlots integer and those of a generic one
 ---@field sizeBits integer of SETLIST's 16, how many hold the size; the rest hold the offset
----@field own table<string, fun(at: kessrel.Instruction): kessrel.Statement>
+---@field own table<string, fun(at: kessrel.Bytecode): kessrel.Statement>
 
 ---@param version kessrel.InstructionSet
----@return table<string, fun(at: kessrel.Instruction): kessrel.Statement>
+---@return table<string, fun(at: kessrel.Bytecode): kessrel.Statement>
 local function meanings(version)
   local as = setmetatable(version.own, { __index = AS })
 
