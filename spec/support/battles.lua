@@ -39,6 +39,25 @@ function battles.brawl(seed)
   return battle
 end
 
+-- Every rule of terrain is at work within the first 240 ticks of this one.
+function battles.storm(rules)
+  local battle = Battle.new({ units = battles.table(2, 3, 2, 1), rules = rules, scenario = {
+    name = "storm", field = { width = 60, depth = 60 },
+    terrain = {
+      hills = { { z = -10, radius = 25, height = 3 } }, slow = { { x = 10, z = 8, radius = 4 } },
+      walls = { { width = 60, depth = 2 }, { x = 20, z = -20, radius = 5 } },
+      gates = { { width = 6, depth = 2, health = 20 } }, budget = 150,
+    },
+    armies = {
+      { caste = "soldier", groups = 2, z = -6, width = 30, files = 8, ranks = 3 },
+      { caste = "skitter", groups = 1, x = 4, z = 6 }, { caste = "titan", groups = 1, z = 18 },
+    },
+    tuning = { volley = { reload = 1, minRange = 0 }, skitter = { speed = 9, health = 9 } },
+  } })
+  battle:order({ regiment = 1, kind = "move", x = 20, z = -20 })
+  return battle
+end
+
 function battles.run(battle, ticks)
   for _ = 1, ticks do battle:step() end
   return battle

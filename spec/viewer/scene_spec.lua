@@ -118,6 +118,31 @@ describe("the viewer's scene #gl", function()
     end
   end)
 
+  it("shows a gate until it falls, and sends a click to the slope under it", function()
+    local town = Battle.new({ units = U.new(), scenario = {
+      field = { width = 60, depth = 60 }, armies = {},
+      terrain = { hills = { { radius = 30, height = 12 } }, walls = { { width = 60, depth = 4 } },
+        gates = { { x = 10, width = 8, depth = 4, opens = 0 } } },
+    } })
+    local shown <close> = Scene.new(town, canvas)
+    local function isTimber()
+      town.units.upload()
+      canvas:render(function() shown:draw({ detail = 1 }) end)
+      local px, py = shown.camera:toScreen(10, town.map:heightAt(10, -2) + 2, -2)
+      local red, green = string.unpack("BB", buffer.tostring(canvas:pixels()),
+        4 * (py // 1 * WIDTH + px // 1) + 1)
+      return red > 1.25 * green
+    end
+    assert.is_true(isTimber())
+    town:step()
+    town.outcome = nil
+    assert.is_false(isTimber())
+
+    local px, py = shown.camera:toScreen(-5, town.map:heightAt(-5, -12), -12)
+    local order = require("game.sim.viewer.orders").toward(shown, px, py)({ id = 0, side = "army" })
+    assertNear({ x = -5, y = -12 }, { x = order.x, y = order.z }, 0.05)
+  end)
+
   it("puts the times, a note and the outcome each in its place, whatever their text", function()
     finally(function() battle.outcome = nil end)
     local plain = pixels({})

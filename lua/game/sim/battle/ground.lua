@@ -73,21 +73,23 @@ function ground.pace(map, x, y, z, dx, dz, climb)
   return 1 / (max(map.cost[ground.cell(map, x, z)], 1) * (1 + climb * slope))
 end
 
---- Moves unit i by up to half a cell along each axis in turn, where there is room for its body.
---- Gives whether it has moved.
+--- A number cut to the 24 bits of an f32, by Veltkamp's split. A position that was rounded only as
+--- it was stored could cross into a wall.
+local function single(x)
+  local scaled = x * (2 ^ 29 + 1)
+  return scaled - (scaled - x)
+end
+
+--- Where a unit's step ends: up to half a cell along each axis in turn, if its body has room.
 ---@param map kessrel.Map
----@param unit kessrel.Columns
----@return boolean
-function ground.step(map, unit, i, dx, dz, radius)
-  local x, z, half = unit.x[i], unit.z[i], map.cellSize * 0.5
+---@return number x, number z
+function ground.step(map, x, z, dx, dz, radius)
+  local half = map.cellSize * 0.5
   local body = min(radius, 0.9 * half)
-  dx, dz = max(-half, min(dx, half)), max(-half, min(dz, half))
-  unit.x[i] = ground.isOpen(map, x + dx + (dx < 0 and -body or body), z) and x + dx or x
-  local newX = unit.x[i] -- as its column has rounded it, which may be into another cell
-  unit.z[i] = ground.isOpen(map, newX, z + dz + (dz < 0 and -body or body)) and z + dz or z
-  local newZ = unit.z[i]
-  unit.y[i] = map:heightAt(newX, newZ)
-  return newX ~= x or newZ ~= z
+  local newX, newZ = single(x + max(-half, min(dx, half))), single(z + max(-half, min(dz, half)))
+  if not ground.isOpen(map, newX + (dx < 0 and -body or body), z) then newX = x end
+  if not ground.isOpen(map, newX, newZ + (dz < 0 and -body or body)) then newZ = z end
+  return newX, newZ
 end
 
 return ground

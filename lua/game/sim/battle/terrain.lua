@@ -98,9 +98,7 @@ local function checkRows(rows, path, stray, allowed, checked)
   if not rows[1] or rows[1] == "" then error(path .. " must have a row that is not empty", 0) end
   for index, row in ipairs(rows) do
     local name, at = ("%s[%d]"):format(path, index), row:find(stray)
-    if at then
-      data.refuse(("character %d of %s"):format(at, name), allowed, row:match(utf8.charpattern, at))
-    end
+    if at then data.refuse(("character %d of %s"):format(at, name), allowed, row:sub(at, at)) end
     if #row ~= #rows[1] then
       data.refuse(name .. "'s length", "the first row's, %s", #row, #rows[1])
     end

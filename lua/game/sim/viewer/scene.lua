@@ -2,6 +2,7 @@
 -- a film.
 
 local Effects = require("game.sim.viewer.effects")
+local Land = require("game.sim.viewer.land")
 local camera = require("game.sim.camera")
 local draw = require("game.sim.draw")
 local dress = require("game.sim.viewer.dress")
@@ -20,6 +21,7 @@ local CHOSEN = 0xffe890
 ---@field chosen kessrel.View 1 for each slot of a chosen group
 ---@field scenario? kessrel.Scenario the one that the rest was made for
 ---@field dress kessrel.Dress
+---@field land? kessrel.Land
 ---@field woods kessrel.Crowd
 ---@field trees kessrel.Units
 ---@field planted? kessrel.GpuBuffer that the trees were uploaded to
@@ -58,6 +60,7 @@ local function refresh(self)
   cam.farthest = 4 * math.max(cam.width, cam.depth)
   self.scenario, self.dress, self.planted = battle.scenario, dress.new(battle, self.models), nil
   self.woods, self.trees = plantWoods(battle.field)
+  self.land = Land.new(battle)
 end
 
 ---@param battle kessrel.Battle
@@ -107,14 +110,16 @@ function Scene:draw(shot)
   if self.planted ~= self.trees.ensure() then self.trees.upload() end
   self.planted = self.trees.ensure()
   self.effects:list(self, groups, chosen)
+  if self.land then self.land:list() end
 
   draw.ground(cam)
-  if battle.map then draw.terrain(cam, battle.map) end
+  if self.land then self.land:drawBelow(cam) end
   self.effects:drawBelow(cam)
   drawChoice(self, chosen)
   self.woods:draw(cam, { detail = shot.detail })
   self.dress.crowd:draw(cam, { detail = shot.detail, tint = tint })
   self.effects:drawAbove(cam)
+  if self.land then self.land:drawAbove(cam) end
   hud.draw(self, shot)
 end
 

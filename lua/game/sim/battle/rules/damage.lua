@@ -101,8 +101,10 @@ function damage.create(battle)
   inner.deaths = view.new("i32", 1)
   inner.centre = { x = view.new("f32", 1), z = view.new("f32", 1) }
   -- Blows at no side, so that the kernels are compiled now and not in the middle of the battle.
-  hit:run(0, 1, inner.deaths, inner.unit, 0, 0.0, 0.0, math.maxinteger, math.maxinteger)
-  blast:run(0, 1, inner.deaths, inner.unit, 0, 0.0, 0.0, 0.0, battle.map)
+  local slots = kernel.list("i32", 1)
+  kernel.append(slots, 0)
+  hit:run(0, 1, slots, inner.unit, 0, 0.0, 0.0, math.maxinteger, math.maxinteger)
+  blast:run(0, 1, slots, inner.unit, 0, 0.0, 0.0, 0.0, battle.map)
 end
 
 function damage.enter(battle, arrival)

@@ -1,6 +1,7 @@
 -- Footing: what the ground does to a group and its units. At a gap the ranks fold into a column,
 -- and beyond it they open out again. A place that is behind a wall comes to this side of it, and a
 -- unit that cannot see its place follows its group's flow. Slopes and slow ground take their toll.
+-- Where a group halts with no room for its ranks, a unit that is jostled stays where it is.
 
 local berths = require("game.sim.battle.berths")
 local flows = require("game.sim.battle.flows")
@@ -22,7 +23,6 @@ local SLACK, DRAG = 2, 6 -- metres that units may lag, and the further metres th
 local CRAWL = 0.2 -- to this part of its pace
 local MARK_TIME = 0.4 -- the pace of a unit that is ahead of its place on the march
 local SIGHT = 32 -- metres from its place beyond which a unit is lost
-local AT_EASE = 3 -- metres from a cramped place within which a halted unit stays where it is
 local WAYPOINT = 2 -- metres along the flow that a lost unit makes for
 
 ---@class kessrel.FootingRule: kessrel.BuiltInRule
@@ -32,22 +32,27 @@ local footing = {
     unit = {
       shiftX = "f32", shiftZ = "f32", -- from its place in the ranks to where it should go
       pace = "f32", -- the part of its speed that the ground leaves it
+      atEase = "u8", -- 1 once it has given up its place, for want of room
     },
     group = {
       wide = "f32", deep = "f32", -- half of its formation, each way
+      frontX = "f32", frontZ = "f32", -- the unit vector of its heading, at its last turn
       axisX = "f32", axisZ = "f32", -- the unit vector of its march
       left = "f32", right = "f32", -- the room on each side of that, in the tightest gap ahead,
       gap = "f32", -- and the metres until it has passed there
       folds = "f32", -- how many ranks it makes of each
       aside = "f32", trail = "f32", -- from the anchor to the middle of that column: right, and back
       pace = "f32",
+      walled = "u8", -- 1 if a unit has found its place behind a wall since the group's last turn
+      cramped = "u8", -- 1 if it has halted at its goal like that
     },
   },
+  scratch = { unit = { towardX = "f32", towardZ = "f32" } }, -- from a lost unit to its place
 }
 
 --- Half of a group's formation across the unit vector (dx, dz), and along it.
 local function measure(g, group, dx, dz)
-  local sin, cos = simMath.sin(group.heading[g]), simMath.cos(group.heading[g])
+  local sin, cos = group.frontX[g], group.frontZ[g]
   local square, askew = abs(sin * dx + cos * dz), abs(cos * dx - sin * dz)
   local wide, deep = group.wide[g], group.deep[g]
   return wide * square + deep * askew, deep * square + wide * askew
@@ -71,6 +76,9 @@ local fold = kernel.new(function(g, group, map, terrain, look)
   if group.alive[g] == 0 then return end
   local x, z, dx, dz = group.anchorX[g], group.anchorZ[g], group.velocityX[g], group.velocityZ[g]
   local speed = sqrt(dx * dx + dz * dz)
+  group.frontX[g], group.frontZ[g] = simMath.sin(group.heading[g]), simMath.cos(group.heading[g])
+  local halted = speed == 0 and group.going[g] == GOING.straight
+  group.cramped[g], group.walled[g] = halted and group.walled[g] or 0, 0
   if speed == 0 then
     group.folds[g], group.aside[g], group.trail[g], group.gap[g] = 1, 0, 0, 0
     return
@@ -96,44 +104,61 @@ local fold = kernel.new(function(g, group, map, terrain, look)
   group.aside[g] = max(half - left, min(0.0, right - half))
 end)
 
---- Where the place (dx, dz) of unit i lies in its group's column, and the part of its pace to go
---- there at. Rather than turn back for it on the march, a unit lets the column come up.
-local function inColumn(i, g, unit, group, dx, dz, spacing, marching)
+local function isMarching(g, group) return group.velocityX[g] ~= 0 or group.velocityZ[g] ~= 0 end
+
+--- Where the place at (dx, dz) from the anchor lies in the column, and the part of its pace at
+--- which a unit at (x, z) from it goes there. Rather than turn back, it lets the column come up.
+local function inColumn(place, g, x, z, dx, dz, group, spacing)
   local axisX, axisZ, folds, pace = group.axisX[g], group.axisZ[g], group.folds[g], 1.0
   local across = (dx * axisZ - dz * axisX) / folds + group.aside[g]
   local along = (dx * axisX + dz * axisZ) * folds - group.trail[g]
-    + ((folds - 1) / 2 - unit.place[i] % folds) * spacing
-  local own = (unit.x[i] - group.anchorX[g]) * axisX + (unit.z[i] - group.anchorZ[g]) * axisZ
-  if marching and own > along + spacing then along, pace = own + spacing, MARK_TIME end
+    + ((folds - 1) / 2 - place % folds) * spacing
+  local own = x * axisX + z * axisZ
+  if own > along + spacing then along, pace = own + spacing, MARK_TIME end
   return across * axisZ + along * axisX, along * axisZ - across * axisX, pace
+end
+
+--- From (x, z) to where unit i should stand, and the part of its pace to go there at. A place that
+--- the anchor cannot see comes toward the anchor until it can.
+local function toPlace(i, g, x, z, dx, dz, unit, group, stats, spacing, map)
+  local anchorX, anchorZ, pace = group.anchorX[g], group.anchorZ[g], 1.0
+  if isMarching(g, group) then
+    dx, dz, pace = inColumn(unit.place[i], g, x - anchorX, z - anchorZ, dx, dz, group, spacing)
+  end
+  local part = room(map, anchorX, anchorZ, dx, dz, ANY)
+  local walled = part < 1
+  if walled then part = max(0.0, part - stats.radius / sqrt(dx * dx + dz * dz)) end
+  return anchorX + dx * part - x, anchorZ + dz * part - z, pace, walled
 end
 
 local tread = kernel.new(function(i, unit, group, places, stats, spacing, map, terrain, lost)
   if unit.fighting[i] == 0 then return end
   local g, x, z = unit.group[i], unit.x[i], unit.z[i]
-  local anchorX, anchorZ, heading = group.anchorX[g], group.anchorZ[g], group.heading[g]
-  local marching = group.velocityX[g] ~= 0 or group.velocityZ[g] ~= 0
-  local placeX, placeZ = offset(places, unit.place[i], simMath.sin(heading), simMath.cos(heading))
-  local dx, dz, pace = inColumn(i, g, unit, group, placeX, placeZ, spacing, marching)
+  if not ground.isOpen(map, x, z) then x, z = map:slide(x, z, 0.0, 0.0) end -- it was built on
+  local y = map:heightAt(x, z)
+  local dx, dz = offset(places, unit.place[i], group.frontX[g], group.frontZ[g])
+  local inRankX, inRankZ = group.anchorX[g] + dx - x, group.anchorZ[g] + dz - z
+  local toX, toZ, pace, walled, astray, atEase = inRankX, inRankZ, 1.0, false, false, false
 
-  local part = room(map, anchorX, anchorZ, dx, dz, ANY)
-  local cramped = part < 1
-  if cramped then part = max(0.0, part - stats.radius / sqrt(dx * dx + dz * dz)) end
-  local toX, toZ = anchorX + dx * part - x, anchorZ + dz * part - z
-  local distance = sqrt(toX * toX + toZ * toZ)
-  if distance > SIGHT or room(map, x, z, toX, toZ, ANY) < 1 then
-    pace = 1.0
+  -- One that stands in its rank has nothing to look out for.
+  if abs(toX) + abs(toZ) > stats.radius or isMarching(g, group) or unit.atEase[i] == 1 then
+    toX, toZ, pace, walled = toPlace(i, g, x, z, dx, dz, unit, group, stats, spacing, map)
+    local distance, heading = sqrt(toX * toX + toZ * toZ), unit.heading[i]
+    astray = distance > SIGHT or room(map, x, z, toX, toZ, ANY) < 1
+    atEase = not astray and group.cramped[g] == 1 and distance < group.wide[g] + group.deep[g]
+      and (unit.atEase[i] == 1 or unit.pushX[i] ~= 0 or unit.pushZ[i] ~= 0)
+    pace = (astray and 1.0 or pace)
+      * ground.pace(map, x, y, z, simMath.sin(heading), simMath.cos(heading), terrain.climb)
+  end
+  if atEase then toX, toZ = 0.0, 0.0 end
+  unit.x[i], unit.y[i], unit.z[i], unit.pace[i], unit.atEase[i] = x, y, z, pace, atEase and 1 or 0
+  unit.shiftX[i], unit.shiftZ[i] = toX - inRankX, toZ - inRankZ
+  if walled then kernel.set(group.walled, g, 1) end
+  if astray then
+    unit.towardX[i], unit.towardZ[i] = toX, toZ
     kernel.set(group.strays, g, 1)
     kernel.append(lost, i)
-  elseif cramped and not marching and distance < AT_EASE and group.going[g] == GOING.straight then
-    toX, toZ = 0.0, 0.0
   end
-  unit.shiftX[i], unit.shiftZ[i] = x + toX - anchorX - placeX, z + toZ - anchorZ - placeZ
-  unit.toX[i], unit.toZ[i] = toX, toZ
-
-  local facing = unit.heading[i]
-  unit.pace[i] = pace
-    * ground.pace(map, x, unit.y[i], z, simMath.sin(facing), simMath.cos(facing), terrain.climb)
 end)
 
 --- Sends a lost unit along its group's flow, and not to its place.
@@ -142,8 +167,8 @@ local guide = kernel.new(function(k, lost, unit, group, flow, number)
   if group.flow[unit.group[i]] ~= number then return end
   local dx, dz = flow:direction(unit.x[i], unit.z[i])
   if dx == 0 and dz == 0 then return end
-  kernel.add(unit.shiftX, i, dx * WAYPOINT - unit.toX[i])
-  kernel.add(unit.shiftZ, i, dz * WAYPOINT - unit.toZ[i])
+  kernel.add(unit.shiftX, i, dx * WAYPOINT - unit.towardX[i])
+  kernel.add(unit.shiftZ, i, dz * WAYPOINT - unit.towardZ[i])
 end)
 
 --- A unit whose place is behind a wall, or in one, starts on its anchor's side.
@@ -157,7 +182,8 @@ function footing.create(battle) battle.inner.lost = kernel.list("i32", battle.un
 function footing.enter(battle, arrival)
   local group, g = battle.inner.group, arrival.id
   group.wide[g], group.deep[g] = berths.extent(battle, g)
-  group.axisX[g], group.axisZ[g] = simMath.sin(arrival.heading), simMath.cos(arrival.heading)
+  group.frontX[g], group.frontZ[g] = simMath.sin(arrival.heading), simMath.cos(arrival.heading)
+  group.axisX[g], group.axisZ[g] = group.frontX[g], group.frontZ[g]
   group.folds[g], group.pace[g] = 1, 1
   land:run(arrival.first, arrival.count, battle.inner.unit, battle.map, arrival.x, arrival.z)
 end

@@ -198,16 +198,14 @@ local walk = kernel.new(function(i, unit, group, places, stats, field, map)
   local newX, newZ = slide(x, z, dx, dz, field)
 
   local striking, moving = inReach and askew <= IN_FRONT, wanted ~= 0
-  if map then
-    if dx ~= 0 or dz ~= 0 then
-      moving = ground.step(map, unit, i, newX - x, newZ - z, stats.radius) and moving
-    end
-    striking = striking or unit.battering[i] == 1
-  else
-    unit.x[i], unit.z[i] = newX, newZ
+  if map and (dx ~= 0 or dz ~= 0) then
+    newX, newZ = ground.step(map, x, z, newX - x, newZ - z, stats.radius)
+    moving = moving and (newX ~= x or newZ ~= z)
+    unit.y[i] = map:heightAt(newX, newZ)
   end
+  if map and unit.battering[i] == 1 then striking = true end
   local new = stance(group.routing[g] == 1, striking, moving)
-  unit.heading[i] = turned
+  unit.x[i], unit.z[i], unit.heading[i] = newX, newZ, turned
   if new ~= state then unit.state[i], unit.stateTime[i] = new, 0 end
 end)
 

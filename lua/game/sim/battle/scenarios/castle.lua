@@ -2,8 +2,8 @@
 -- east and west and break them. If the town holds out, it opens what gates it has left and sallies.
 -- Where each wave strikes depends on the seed, and so does who wins.
 
-local EAST, WEST, SALLY = 1.5708, -1.5708, 200
-local TOWN = -40 -- the z of its middle
+local EAST, WEST, SALLY = 1.5708, -1.5708, 190
+local TOWN = -30 -- the z of its middle
 
 local walls = {
   { z = TOWN + 46, width = 144, depth = 4 },
@@ -20,7 +20,7 @@ for hand = -1, 1, 2 do
     walls[#walls + 1] = { x = hand * 70, z = TOWN + edge * 9, width = 8, depth = 6 }
   end
   gates[#gates + 1] =
-    { x = hand * 70, z = TOWN, width = 4, depth = 12, health = 3000, opens = SALLY }
+    { x = hand * 70, z = TOWN, width = 4, depth = 12, health = 2000, opens = SALLY }
   armies[#armies + 1] = { caste = "soldier", groups = 9, rows = 3, x = hand * 44, z = TOWN,
     width = 30, depth = 84, heading = hand > 0 and EAST or WEST }
 end
@@ -31,23 +31,23 @@ end
 
 local function wave(time, skitters, brutes, titans)
   return { time = time, armies = {
-    { caste = "skitter", groups = skitters, z = 100, width = 200, depth = 36, rows = 3, jitter = 3,
+    { caste = "skitter", groups = skitters, z = 110, width = 200, depth = 36, rows = 3, jitter = 3,
       sway = 80 },
-    { caste = "brute", groups = brutes, z = 80, width = 160, depth = 24, rows = 2, jitter = 3,
+    { caste = "brute", groups = brutes, z = 90, width = 160, depth = 24, rows = 2, jitter = 3,
       sway = 100 },
-    { caste = "titan", groups = titans, z = 65, width = 150, jitter = 5, sway = 100 },
+    { caste = "titan", groups = titans, z = 75, width = 150, jitter = 5, sway = 100 },
   } }
 end
 
 return {
   name = "castle",
-  field = { width = 380, depth = 260 },
+  field = { width = 380, depth = 300 },
   terrain = {
     hills = {
-      { z = TOWN, radius = 135, top = 40, height = 14 },
-      { x = -130, z = 60, radius = 45, height = 9 },
+      { z = TOWN, radius = 120, top = 45, height = 14 },
+      { x = -135, z = 70, radius = 45, height = 9 },
     },
-    slow = { { x = 115, z = 45, radius = 22 }, { x = 140, z = 30, radius = 16 } },
+    slow = { { x = 115, z = 60, radius = 22 }, { x = 140, z = 45, radius = 16 } },
     walls = walls,
     gates = gates,
   },
@@ -60,4 +60,5 @@ return {
     wave(100, 38, 10, 2),
   },
   sally = SALLY,
+  tuning = { skitter = { damage = 7 }, brute = { damage = 18 } },
 }
