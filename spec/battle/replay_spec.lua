@@ -48,6 +48,18 @@ describe("the command", function()
     refused(2, 'a: the save needs the rule "odd"', "--load a" .. REST)
   end)
 
+  it("replays a battle on terrain, from a save in the middle of a solve too", function()
+    local storm = battles.run(battles.storm(), 3)
+    write("storm.save", storm:save())
+    write("storm.lua", [[return { field = { width = 60, depth = 60 }, terrain = {
+      rows = { "...", "#A#", "..~" }, gates = { { letter = "A", health = 9 } }, budget = 50 },
+      armies = { { caste = "soldier", groups = 1, z = -20 },
+      { caste = "brute", groups = 1, z = 14 } } }]])
+    for _, start in ipairs({ "storm.lua", "--load storm.save" }) do
+      assert.same(ending(start .. " --ticks 130 --record r"), ending("--replay r"))
+    end
+  end)
+
   it("refuses a file that is no rule, by name", function()
     for text, cause in pairs({
       ["return {"] = "r.lua:1: unexpected symbol", ["error('no')"] = "r.lua:1: no",

@@ -7,7 +7,6 @@ local simMath = require("game.sim.math")
 local abs = math.abs
 
 local ELBOW = 1 -- metres between the berths that it offers
-local RINGS = 64 -- of berths round a goal, after which a group goes to the goal after all
 
 local berths = {}
 
@@ -88,12 +87,14 @@ local function isFree(chart, berth)
   return true
 end
 
---- Whether a berth is on the field, with no wall from its middle to a corner or the goal (x, z).
+--- Whether a berth is on the field, with no wall between its middle and the goal (x, z). Its
+--- corners count too, as far out as `spread`, from 0 to 1.
 ---@param battle kessrel.Battle
 ---@param berth kessrel.Berth
-local function fits(battle, berth, x, z)
+local function fits(battle, berth, x, z, spread)
+  local wide, deep = berth.wide * spread, berth.deep * spread
   for corner = 0, 3 do
-    local across, ahead = berth.wide * (corner % 2 * 2 - 1), berth.deep * (corner // 2 * 2 - 1)
+    local across, ahead = wide * (corner % 2 * 2 - 1), deep * (corner // 2 * 2 - 1)
     local dx, dz = across * berth.cos + ahead * berth.sin, ahead * berth.cos - across * berth.sin
     if abs(berth.x + dx) > battle.field.width / 2 or abs(berth.z + dz) > battle.field.depth / 2
       or not ground.isClear(battle.map, berth.x, berth.z, dx, dz) then
@@ -113,25 +114,29 @@ local function onRing(ring, nth)
   return hand * (half - ring - 1), way * ring
 end
 
---- Moves a berth to the first free one from a ring on, on the hand from which its group comes if
---- it can. Gives the ring that it is in.
+--- Moves a berth to the first free one round it, on the hand from which its group comes if it can.
+--- A cramped one is the last resort. `from` is where the search starts, and is left where it ended.
 ---@param battle kessrel.Battle
 ---@param berth kessrel.Berth
----@return integer
+---@param from {ring: integer, spread: integer}
 local function search(battle, chart, g, berth, from)
   local group, x, z = battle.inner.group, berth.x, berth.z
   local aside = (group.anchorX[g] - x) * berth.cos - (group.anchorZ[g] - z) * berth.sin
   local width, depth = (2 * berth.wide + ELBOW) * (aside > 0 and -1 or 1), 2 * berth.deep + ELBOW
-  for ring = from, RINGS do
+  while from.spread >= 0 do
+    local ring, fitted = from.ring, false
     for nth = 0, 8 * ring + 3 do
       local across, ahead = onRing(ring, nth)
       berth.x = x + across * width * berth.cos + ahead * depth * berth.sin
       berth.z = z + ahead * depth * berth.cos - across * width * berth.sin
-      if fits(battle, berth, x, z) and isFree(chart, berth) then return ring end
+      if fits(battle, berth, x, z, from.spread) then
+        if isFree(chart, berth) then return end
+        fitted = true
+      end
     end
+    from.ring, from.spread = fitted and ring + 1 or 1, fitted and from.spread or from.spread - 1
   end
   berth.x, berth.z = x, z
-  return RINGS + 1
 end
 
 --- Moves the goals of some groups apart, and off those of their friends. The nearest chooses first.
@@ -159,7 +164,8 @@ function berths.find(battle, sent, attack)
     if not isFree(chart, berth) then
       -- The rings that others have found full are not tried again.
       local goal = ("<dddd"):pack(berth.x, berth.z, berth.wide, berth.deep)
-      rings[goal] = search(battle, chart, g, berth, rings[goal] or 1)
+      rings[goal] = rings[goal] or { ring = 1, spread = 1 }
+      search(battle, chart, g, berth, rings[goal])
       group.goalX[g], group.goalZ[g] = berth.x, berth.z
     end
     take(chart, berth)

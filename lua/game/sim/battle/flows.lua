@@ -68,8 +68,8 @@ end
 
 ---@param map kessrel.Map
 ---@return boolean
-local function serves(map, goal, wanted)
-  if goal == wanted or goal == flows.FOES or wanted == flows.FOES then return goal == wanted end
+local function isNear(map, goal, wanted)
+  if goal == flows.FOES or wanted == flows.FOES then return false end
   local x, z = map:centre(goal)
   local toX, toZ = map:centre(wanted)
   local dx, dz = toX - x, toZ - z
@@ -81,13 +81,16 @@ end
 ---@param battle kessrel.Battle
 ---@param goal integer
 ---@param alliance integer
+---@param exact boolean a flow to a goal nearby will not do
 ---@return integer
-function flows.ask(battle, goal, alliance)
+function flows.ask(battle, goal, alliance, exact)
   local pool, free = battle.inner.flows, 0
   for number = #pool, 1, -1 do
     if pool.stage[number] == FREE then
       free = number
-    elseif pool.alliance[number] == alliance and serves(battle.map, pool.goal[number], goal) then
+    elseif pool.alliance[number] == alliance
+      and (pool.goal[number] == goal or not exact and isNear(battle.map, pool.goal[number], goal))
+    then
       pool.asked[number] = battle.tick
       return number
     end

@@ -3,6 +3,7 @@
 local data = require("game.sim.data")
 local field = require("game.sim.battle.field")
 local nav = require("game.sim.nav")
+local time = require("game.sim.battle.time")
 
 local abs, max, min, sqrt = math.abs, math.max, math.min, math.sqrt
 local integer, list, number = data.integer, data.list, data.number
@@ -10,6 +11,7 @@ local optional, record = data.optional, data.record
 
 local MAX_SIDE, MAX_CELLS, MAX_PAINTED = 8192, 1 << 22, 1 << 26
 local MAX_SHAPES, MAX_GATES, MAX_METRES = 4000, 64, 10000
+local LEAST_BUDGET = 500 -- by default, and otherwise enough to solve the field in a second
 local WALL, MUD = 0, 3
 local COSTS = { ["."] = 1, ["#"] = WALL, ["~"] = MUD }
 
@@ -85,7 +87,7 @@ local TERRAIN = record({
   gates = optional(list(GATE, MAX_GATES), {}),
   climb = optional(number(0, 100), 3),
   flows = optional(integer(1, 64), 16),
-  budget = optional(integer(1, 1 << 30), 500),
+  budget = optional(integer(1, 1 << 30)),
 })
 
 --- Rows must be alike in length, with no character narrower than a cell, which could be lost.
@@ -114,7 +116,9 @@ end
 ---@param SIDE kessrel.Check
 function terrain.check(checked, SIDE)
   local given, letters = TERRAIN(checked.terrain, "terrain"), ""
+  local cells = checked.field.width * checked.field.depth / (given.cellSize * given.cellSize)
   checked.terrain = given
+  given.budget = given.budget or max(LEAST_BUDGET, math.ceil(cells / time.RATE))
   for index, hill in ipairs(given.hills) do
     if hill.top >= hill.radius then
       data.refuse(("terrain.hills[%d].top"):format(index), "below its radius, %s", hill.top,

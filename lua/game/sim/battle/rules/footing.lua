@@ -23,6 +23,7 @@ local SLACK, DRAG = 2, 6 -- metres that units may lag, and the further metres th
 local CRAWL = 0.2 -- to this part of its pace
 local MARK_TIME = 0.4 -- the pace of a unit that is ahead of its place on the march
 local SIGHT = 32 -- metres from its place beyond which a unit is lost
+local AT_EASE = 40 -- turns of jostling after which a unit gives up its place
 local WAYPOINT = 2 -- metres along the flow that a lost unit makes for
 
 ---@class kessrel.FootingRule: kessrel.BuiltInRule
@@ -32,7 +33,7 @@ local footing = {
     unit = {
       shiftX = "f32", shiftZ = "f32", -- from its place in the ranks to where it should go
       pace = "f32", -- the part of its speed that the ground leaves it
-      atEase = "u8", -- 1 once it has given up its place, for want of room
+      jostled = "u8", -- the turns for which it has been jostled out of its place, up to AT_EASE
     },
     group = {
       wide = "f32", deep = "f32", -- half of its formation, each way
@@ -131,6 +132,17 @@ local function toPlace(i, g, x, z, dx, dz, unit, group, stats, spacing, map)
   return anchorX + dx * part - x, anchorZ + dz * part - z, pace, walled
 end
 
+--- How long unit i has been jostled out of a place that is this far off. It gives up at once if its
+--- group is cramped, and otherwise only if it is nearly there. Then it stays at ease.
+local function jostling(i, g, unit, group, stats, distance)
+  local turns, cramped = unit.jostled[i], group.cramped[g] == 1
+  if isMarching(g, group) or group.going[g] ~= GOING.straight then return 0 end
+  if distance > group.wide[g] + group.deep[g] then return 0 end
+  if turns >= AT_EASE then return AT_EASE end
+  if unit.pushX[i] == 0 and unit.pushZ[i] == 0 then return 0 end
+  return cramped and AT_EASE or distance <= stats.radius and turns + 1 or 0
+end
+
 local tread = kernel.new(function(i, unit, group, places, stats, spacing, map, terrain, lost)
   if unit.fighting[i] == 0 then return end
   local g, x, z = unit.group[i], unit.x[i], unit.z[i]
@@ -138,20 +150,22 @@ local tread = kernel.new(function(i, unit, group, places, stats, spacing, map, t
   local y = map:heightAt(x, z)
   local dx, dz = offset(places, unit.place[i], group.frontX[g], group.frontZ[g])
   local inRankX, inRankZ = group.anchorX[g] + dx - x, group.anchorZ[g] + dz - z
-  local toX, toZ, pace, walled, astray, atEase = inRankX, inRankZ, 1.0, false, false, false
+  local toX, toZ, pace, walled, astray = inRankX, inRankZ, 1.0, false, false
+  local distance = sqrt(toX * toX + toZ * toZ)
 
   -- One that stands in its rank has nothing to look out for.
-  if abs(toX) + abs(toZ) > stats.radius or isMarching(g, group) or unit.atEase[i] == 1 then
+  if distance > stats.radius or isMarching(g, group) then
+    local heading = unit.heading[i]
     toX, toZ, pace, walled = toPlace(i, g, x, z, dx, dz, unit, group, stats, spacing, map)
-    local distance, heading = sqrt(toX * toX + toZ * toZ), unit.heading[i]
+    distance = sqrt(toX * toX + toZ * toZ)
     astray = distance > SIGHT or room(map, x, z, toX, toZ, ANY) < 1
-    atEase = not astray and group.cramped[g] == 1 and distance < group.wide[g] + group.deep[g]
-      and (unit.atEase[i] == 1 or unit.pushX[i] ~= 0 or unit.pushZ[i] ~= 0)
     pace = (astray and 1.0 or pace)
       * ground.pace(map, x, y, z, simMath.sin(heading), simMath.cos(heading), terrain.climb)
   end
-  if atEase then toX, toZ = 0.0, 0.0 end
-  unit.x[i], unit.y[i], unit.z[i], unit.pace[i], unit.atEase[i] = x, y, z, pace, atEase and 1 or 0
+  local jostled = (astray or unit.target[i] >= 0) and 0
+    or jostling(i, g, unit, group, stats, distance)
+  if jostled == AT_EASE then toX, toZ, pace = 0.0, 0.0, 0.0 end
+  unit.x[i], unit.y[i], unit.z[i], unit.pace[i], unit.jostled[i] = x, y, z, pace, jostled
   unit.shiftX[i], unit.shiftZ[i] = toX - inRankX, toZ - inRankZ
   if walled then kernel.set(group.walled, g, 1) end
   if astray then
@@ -161,14 +175,19 @@ local tread = kernel.new(function(i, unit, group, places, stats, spacing, map, t
   end
 end)
 
---- Sends a lost unit along its group's flow, and not to its place.
+--- Sends a lost unit along its group's flow, and from the end of that to the anchor.
 local guide = kernel.new(function(k, lost, unit, group, flow, number)
   local i = lost[k]
-  if group.flow[unit.group[i]] ~= number then return end
-  local dx, dz = flow:direction(unit.x[i], unit.z[i])
-  if dx == 0 and dz == 0 then return end
-  kernel.add(unit.shiftX, i, dx * WAYPOINT - unit.towardX[i])
-  kernel.add(unit.shiftZ, i, dz * WAYPOINT - unit.towardZ[i])
+  local g, x, z = unit.group[i], unit.x[i], unit.z[i]
+  if group.flow[g] ~= number then return end
+  local dx, dz = flow:direction(x, z)
+  dx, dz = dx * WAYPOINT, dz * WAYPOINT
+  if dx == 0 and dz == 0 then
+    dx, dz = group.anchorX[g] - x, group.anchorZ[g] - z
+    kernel.set(group.exact, g, 1)
+  end
+  kernel.add(unit.shiftX, i, dx - unit.towardX[i])
+  kernel.add(unit.shiftZ, i, dz - unit.towardZ[i])
 end)
 
 --- A unit whose place is behind a wall, or in one, starts on its anchor's side.

@@ -18,6 +18,7 @@ local DT, ORDER, STATE = time.DT, orders.KIND, K.UNIT_STATE
 local BREAK_OFF = -1.0 -- the leash of a group whose units must not stop to fight
 local SHUFFLE = 1.0 -- metres that a unit will sidestep to its place without turning to it
 local SETTLED = 0.01 -- metres from its place within which it stands still
+local STUCK = 0.002 -- metres in a tick below which one that is hemmed in counts as standing
 local STAND_OFF = 0.6 -- the part of its reach that it keeps between itself and its target
 local IN_FRONT = PI / 3 -- how far round it can strike
 local PACE_SPREAD = 0.2 -- between the slowest and the fastest of a caste, as a part of its speed
@@ -200,7 +201,7 @@ local walk = kernel.new(function(i, unit, group, places, stats, field, map)
   local striking, moving = inReach and askew <= IN_FRONT, wanted ~= 0
   if map and (dx ~= 0 or dz ~= 0) then
     newX, newZ = ground.step(map, x, z, newX - x, newZ - z, stats.radius)
-    moving = moving and (newX ~= x or newZ ~= z)
+    moving = moving and abs(newX - x) + abs(newZ - z) > STUCK
     unit.y[i] = map:heightAt(newX, newZ)
   end
   if map and unit.battering[i] == 1 then striking = true end

@@ -23,6 +23,7 @@ local routes = {
       going = "u8",
       flow = "u8", -- the number of the one that it has, or 0,
       flowGoal = "i32", flowAlliance = "u8", -- and what it had asked for
+      exact = "u8", -- 1 if a flow to a goal nearby has ended before its own was in sight
       strays = "u8", -- 1 if a unit has lost sight of its place, and needs the flow
       baulked = "f32", -- seconds for which it makes for its goal, and not for its enemy
     },
@@ -49,7 +50,7 @@ local function destination(g, group, map)
 end
 
 --- Decides how a group goes, and lists it if it needs another flow for that.
-local plan = kernel.new(function(g, group, map, alliances, asked, tick, askers)
+local plan = kernel.new(function(g, group, map, alliances, goals, asked, tick, askers)
   if group.alive[g] == 0 then return end
   local x, z, going, baulked = group.anchorX[g], group.anchorZ[g], group.going[g], group.baulked[g]
   local toX, toZ = destination(g, group, map)
@@ -68,17 +69,18 @@ local plan = kernel.new(function(g, group, map, alliances, asked, tick, askers)
     going = ground.room(map, x, z, dx, dz, ground.FIRM) == 1 and GOING.straight or GOING.round
   end
 
-  local flow = group.flow[g]
+  local flow, same = group.flow[g], goal == group.flowGoal[g] and alliance == group.flowAlliance[g]
+  local exact = same and group.exact[g] or 0
   if going == GOING.straight and (group.strays[g] == 0 or group.routing[g] == 1) then
     flow = 0
-  elseif flow > 0 and goal == group.flowGoal[g] and alliance == group.flowAlliance[g] then
+  elseif flow > 0 and same and (exact == 0 or goals[flow] == goal) then
     kernel.set(asked, flow, tick)
   else
     kernel.append(askers, g)
   end
   if dx * dx + dz * dz < 1 then baulked = baulked - time.TURN_TIME end
   group.going[g], group.flow[g], group.strays[g] = going, flow, 0
-  group.flowGoal[g], group.flowAlliance[g] = goal, alliance
+  group.flowGoal[g], group.flowAlliance[g], group.exact[g] = goal, alliance, exact
   group.baulked[g] = attacking and math.max(baulked, 0.0) or 0.0
 end)
 
@@ -91,7 +93,10 @@ local consult = kernel.new(function(g, group, flow, number, surveyed)
   local x, z = group.anchorX[g], group.anchorZ[g]
   local dx, dz = flow:direction(x, z)
   group.wayX[g], group.wayZ[g] = dx, dz
-  if dx == 0 and dz == 0 and flow:distance(x, z) > 0 then
+  if dx ~= 0 or dz ~= 0 then return end
+  if flow:distance(x, z) == 0 then
+    group.exact[g] = 1
+  else
     group.going[g], group.flow[g] = GOING.cutOff, 0
   end
 end)
@@ -133,10 +138,11 @@ function routes.step(battle)
   local group, listed, groups = inner.group, inner.events, inner.plan.counts.group
   local first, count = time.share(groups, battle.tick)
   listed:clear()
-  plan:run(first, count, group, battle.map, inner.alliance, pool.asked, battle.tick, listed)
+  plan:run(first, count, group, battle.map, inner.alliance, pool.goal, pool.asked, battle.tick,
+    listed)
   for k = 0, #listed - 1 do
     local g = listed[k]
-    group.flow[g] = flows.ask(battle, group.flowGoal[g], group.flowAlliance[g])
+    group.flow[g] = flows.ask(battle, group.flowGoal[g], group.flowAlliance[g], group.exact[g] == 1)
   end
   flows.step(battle)
 
