@@ -1,7 +1,7 @@
 # Gives core.so the headers that a baked file holds, and bakes Battle.
 
 BAKED_HEADERS := $(addprefix csrc/,base/element.h base/isa.h base/mix.h base/near.h base/system.h \
-  vm/baked.h vm/elements.h vm/layout.h vm/meanings.h vm/port.h vm/segment.h) \
+  vm/baked.h vm/elements.h vm/layout.h vm/masks.h vm/meanings.h vm/port.h vm/segment.h) \
   $(sort $(wildcard csrc/base/wide*.h csrc/base/maths_*.h))
 # All that decides what baked code does. A file with another stamp is never run.
 STAMPED := $(BAKED_HEADERS) csrc/vm/ops.h csrc/vm/baked.c \

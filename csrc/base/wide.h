@@ -141,11 +141,7 @@ WIDE_INLINE wi wide_less(wu a, wu b) { return wide_test((wi)((wi)a < (wi)b)); }
 
 // Whether each lane is from 0 up to, but not including, `count`.
 WIDE_INLINE wi wide_below(wu x, uint64_t count) {
-#ifdef KS_LANES_AVX512
-  return wide_test((wi)(x < count));
-#else
   return wide_less(x ^ WIDE_SIGN, wide_u(count ^ WIDE_SIGN));
-#endif
 }
 
 // A bit for each lane's sign, and so for each lane of a test that holds.

@@ -1,13 +1,13 @@
 // What each opcode of ops.h that only computes does to one vector of lanes. The interpreter and
 // baked code both call these. wide_NAME takes the operands that NAME reads, in their order: a lane
-// register as a wu, and a mask as a test. The baker takes the opcodes that it can print this way
-// from the lines that start with `MEANING`. This header keeps the rules of base/wide.h.
+// register as a wu, and a mask as a wide_mask. The baker takes the opcodes that it can print this
+// way from the lines that start with `MEANING`. This header keeps the rules of base/wide.h.
 #ifndef KS_VM_MEANINGS_H
 #define KS_VM_MEANINGS_H
 
 #include "base/element.h"
 #include "base/mix.h"
-#include "base/wide.h"
+#include "vm/masks.h"
 
 WIDE_OUTLINE wu wide_to_int_slowly(wd x) {
 #define LANE(k) (uint64_t) ks_truncate(x[k])
@@ -156,35 +156,37 @@ WIDE_INLINE wu wide_look_up(wu keys, wide_table table) {
 #define A ((wd)a)
 #define B ((wd)b)
 #define C ((wd)c)
+#define wm wide_mask
 
-MEANING(BOTH,     wi, (wi a, wi b),             MEANING_BOTH(a, b))
-MEANING(EITHER,   wi, (wi a, wi b),             MEANING_EITHER(a, b))
-MEANING(EXCEPT,   wi, (wi a, wi b),             MEANING_EXCEPT(a, b))
-MEANING(PICK,     wi, (wi m, wi a, wi b),       MEANING_PICK(m, a, b))
+MEANING(BOTH,     wm, (wm a, wm b),             MEANING_BOTH(a, b))
+MEANING(EITHER,   wm, (wm a, wm b),             MEANING_EITHER(a, b))
+MEANING(EXCEPT,   wm, (wm a, wm b),             MEANING_EXCEPT(a, b))
+MEANING(PICK,     wm, (wm m, wm a, wm b),       MEANING_PICK(m, a, b))
 
-MEANING(SELECT,   wu, (wi m, wu a, wu b),       wide_pick(m, a, b))
+MEANING(SELECT,   wu, (wm m, wu a, wu b),       wide_select(m, a, b))
 MEANING(LOOKUP,   wu, (wu a, wide_table t),     wide_look_up(a, t))
 MEANING(ENTRY,    wu, (wu a, wide_table t),     wide_u(wide_cell(a[0], t)))
-MEANING(WITHIN,   wi, (wu a, uint64_t first, uint64_t count), wide_below(a - first, count))
+MEANING(WITHIN,   wm, (wu a, uint64_t first, uint64_t count), wide_under(a - first, count))
 
 MEANING(FADD,     wu, (wu a, wu b),             A + B)
 MEANING(FSUB,     wu, (wu a, wu b),             A - B)
 MEANING(FMUL,     wu, (wu a, wu b),             A * B)
-MEANING(FDIV,     wu, (wu a, wu b, wi live),    ((void)live, A / B))
-MEANING(FMOD,     wu, (wu a, wu b, wi live),    wide_remainder(A, B, live, true))
-MEANING(FREM,     wu, (wu a, wu b, wi live),    wide_remainder(A, B, live, false))
+MEANING(FDIV,     wu, (wu a, wu b, wm live),    ((void)live, A / B))
+MEANING(FMOD,     wu, (wu a, wu b, wm live),    wide_remainder(A, B, wide_test_of(live), true))
+MEANING(FREM,     wu, (wu a, wu b, wm live),    wide_remainder(A, B, wide_test_of(live), false))
 MEANING(FMIN,     wu, (wu a, wu b),             wide_min(A, B))
 MEANING(FMAX,     wu, (wu a, wu b),             wide_max(A, B))
 MEANING(FNEG,     wu, (wu a),                   -A)
 MEANING(FABS,     wu, (wu a),                   wide_abs(A))
-MEANING(SQRT,     wu, (wu a, wi live),          ((void)live, wide_sqrt(A)))
+MEANING(SQRT,     wu, (wu a, wm live),          ((void)live, wide_sqrt(A)))
 MEANING(FLOOR,    wu, (wu a),                   wide_floor(A))
 MEANING(CEIL,     wu, (wu a),                   wide_ceil(A))
 MEANING(TRUNC,    wu, (wu a),                   wide_trunc(A))
-MEANING(FLT,      wi, (wu a, wu b),             wide_test((wi)(A < B)))
-MEANING(FLE,      wi, (wu a, wu b),             wide_test((wi)(A <= B)))
-MEANING(FEQ,      wi, (wu a, wu b),             wide_test((wi)(A == B)))
-MEANING(FITS,     wi, (wu a),                   wide_test((wi)(A >= -0x1p63)) & (wi)(A < 0x1p63))
+MEANING(FLT,      wm, (wu a, wu b),             WIDE_IS(A, <, LT, B))
+MEANING(FLE,      wm, (wu a, wu b),             WIDE_IS(A, <=, LE, B))
+MEANING(FEQ,      wm, (wu a, wu b),             WIDE_IS(A, ==, EQ, B))
+MEANING(FITS,     wm, (wu a),                   WIDE_IS(A, >=, GE, wide_d(-0x1p63)) &
+                                                WIDE_IS(A, <, LT, wide_d(0x1p63)))
 MEANING(MULADD,   wu, (wu a, wu b, wu c),       A * B + C)
 MEANING(MULSUB,   wu, (wu a, wu b, wu c),       A * B - C)
 MEANING(SUBPROD,  wu, (wu a, wu b, wu c),       C - A * B)
@@ -194,9 +196,9 @@ MEANING(SUBMUL,   wu, (wu a, wu b, wu c),       (A - B) * C)
 MEANING(ADDADD,   wu, (wu a, wu b, wu c),       A + B + C)
 MEANING(DOT,      wu, (wu a, wu b, wu c, wu d), A * B + C * (wd)d)
 MEANING(NORM,     wu, (wu a, wu b),             A * A + B * B)
-MEANING(ADDIF,    wu, (wi m, wu a, wu b),       wide_choose(m, A + B, A))
-MEANING(SUBIF,    wu, (wi m, wu a, wu b),       wide_choose(m, A - B, A))
-MEANING(IADDIF,   wu, (wi m, wu a, wu b),       wide_pick(m, a + b, a))
+MEANING(ADDIF,    wu, (wm m, wu a, wu b),       wide_update(m, A + B, A))
+MEANING(SUBIF,    wu, (wm m, wu a, wu b),       wide_update(m, A - B, A))
+MEANING(IADDIF,   wu, (wm m, wu a, wu b),       wide_select(m, a + b, a))
 
 MEANING(IADD,     wu, (wu a, wu b),             a + b)
 MEANING(ISUB,     wu, (wu a, wu b),             a - b)
@@ -204,8 +206,8 @@ MEANING(IMUL,     wu, (wu a, wu b),             a * b)
 MEANING(IMUL32,   wu, (wu a, wu b),             wide_mul32(a, b))
 MEANING(IDIV,     wu, (wu a, wu b),             wide_divide(a, b, false))
 MEANING(IMOD,     wu, (wu a, wu b),             wide_divide(a, b, true))
-MEANING(IMIN,     wu, (wu a, wu b),             wide_pick(wide_less(b, a), b, a))
-MEANING(IMAX,     wu, (wu a, wu b),             wide_pick(wide_less(a, b), b, a))
+MEANING(IMIN,     wu, (wu a, wu b),             wide_select(wide_lower(b, a), b, a))
+MEANING(IMAX,     wu, (wu a, wu b),             wide_select(wide_lower(a, b), b, a))
 MEANING(AND,      wu, (wu a, wu b),             a & b)
 MEANING(OR,       wu, (wu a, wu b),             a | b)
 MEANING(XOR,      wu, (wu a, wu b),             a ^ b)
@@ -214,8 +216,8 @@ MEANING(SHL,      wu, (wu a, int n),            a << n)
 MEANING(SHR,      wu, (wu a, int n),            a >> n)
 MEANING(SAR,      wu, (wu a, int n),            ((a >> n) ^ (WIDE_SIGN >> n)) - (WIDE_SIGN >> n))
 MEANING(XORSHR,   wu, (wu a, int n),            a ^ (a >> n))
-MEANING(ILT,      wi, (wu a, wu b),             wide_less(a, b))
-MEANING(IEQ,      wi, (wu a, wu b),             wide_equal(a, b))
+MEANING(ILT,      wm, (wu a, wu b),             wide_lower(a, b))
+MEANING(IEQ,      wm, (wu a, wu b),             wide_same(a, b))
 
 MEANING(TOFLOAT,  wu, (wu a),                   wide_to_float(a))
 MEANING(TOINT,    wu, (wu a),                   wide_to_int(A))
@@ -226,12 +228,13 @@ MEANING(KEY,      wu, (wu a),                   wide_to_key(A))
 MEANING(MIX,      wu, (wu a, wu b),             wide_mix(a, b))
 
 // The lanes that a NARROW does not defer.
-WIDE_INLINE wi wide_is_narrow(wu a) { return wide_test((wi)(wide_abs(A) < 0x1p31)); }
+WIDE_INLINE wm wide_is_narrow(wu a) { return WIDE_IS(wide_abs(A), <, LT, wide_d(0x1p31)); }
 
 #undef MEANING
 #undef A
 #undef B
 #undef C
+#undef wm
 // clang-format on
 
 #endif

@@ -11,75 +11,49 @@
 #define LIKELY(test) __builtin_expect(!!(test), 1)
 #define UNLIKELY(test) __builtin_expect(!!(test), 0)
 #define WIDE_COLD WIDE_OUTLINE __attribute__((cold))
-#define EVERY_LANE ((wi)wide_u(UINT64_MAX))
-#define NO_LANE ((wi)wide_u(0))
 // Leaves these vectors, and those after them, to the lanes.
 #define LEAVE return (frame->fault.status = KS_VM_DONE), group
 
-// The test of the lowest bits of a block's mask.
-WIDE_INLINE wi wide_spread(uint64_t bits) {
-#ifdef KS_LANES_AVX512
-  return (wi)_mm512_movm_epi64((__mmask8)bits);
-#else
-#define LANE(k) UINT64_C(1) << (k)
-  return wide_equal(wide_u(bits) & WIDE_OF(wu, LANE), WIDE_OF(wu, LANE));
-#undef LANE
-#endif
-}
-
-WIDE_INLINE bool wide_any_except(wi test, wi except) {
-#ifdef KS_LANES_AVX2
-  return !_mm256_testc_pd((wd)except, (wd)test);
-#else
-  return wide_any(test & ~except);
-#endif
-}
-
 WIDE_INLINE wu wide_indices(int64_t i) { return wide_u((uint64_t)i) + WIDE_STEPS; }
-
-WIDE_INLINE wu wide_where(wi when, wu x) { return (wu)when & x; }
-WIDE_INLINE wu wide_where_not(wi when, wu x) { return ~(wu)when & x; }
-
-WIDE_INLINE wu wide_count(wi when, wu x) { return x - (wu)when; }
 
 // How many indices are still below `count` when `reach` is added.
 WIDE_INLINE uint64_t wide_room(uint64_t count, uint64_t reach) {
   return count > reach ? count - reach : 0;
 }
 
-// Whether each lane is `slope` more than the one before.
-WIDE_INLINE bool wide_is_ramp(wu x, int64_t slope) {
-  return wide_all(wide_equal(x, x[0] + WIDE_STEPS * (uint64_t)slope));
+// The lanes of a vector that are not `base + slope * k`, where its first lane has that `k`.
+WIDE_INLINE wide_mask wide_off_ramp(wu x, uint64_t base, int64_t slope, int64_t k) {
+  return ~wide_same(x - (WIDE_STEPS + (uint64_t)k) * (uint64_t)slope, wide_u(base));
 }
 
-// Whether every lane of such a ramp is below `count`.
-WIDE_INLINE bool wide_fits(uint64_t base, int64_t slope, uint64_t count) {
-  uint64_t reach = (uint64_t)(slope < 0 ? -slope : slope) * (WIDTH - 1);
+// Whether so many lanes of such a ramp are all below `count`.
+WIDE_INLINE bool wide_fits(uint64_t base, int64_t slope, int lanes, uint64_t count) {
+  uint64_t reach = (uint64_t)(slope < 0 ? -slope : slope) * (uint64_t)(lanes - 1);
   return (slope < 0 ? base - reach : base) < wide_room(count, reach);
 }
 
 // The maths. Lanes that are masked off hold anything, which could send them all the slow way.
 #define MEANING(NAME, parameters, result)                                                          \
   WIDE_INLINE wu wide_##NAME parameters { return (wu)(result); }
-#define TAME(x) wide_choose(live, (wd)x, wide_d(0.5))
+#define TAME(x) (wd) wide_select(live, x, (wu)wide_d(0.5))
 // clang-format off
-MEANING(SIN,     (wu a, wi live),       wide_sin(TAME(a)))
-MEANING(COS,     (wu a, wi live),       wide_cos(TAME(a)))
-MEANING(TAN,     (wu a, wi live),       wide_tan(TAME(a)))
-MEANING(ASIN,    (wu a, wi live),       wide_asin(TAME(a)))
-MEANING(ACOS,    (wu a, wi live),       wide_acos(TAME(a)))
-MEANING(EXP,     (wu a, wi live),       wide_exp(TAME(a)))
-MEANING(LOG,     (wu a, wi live),       wide_log(TAME(a)))
-MEANING(LOG2,    (wu a, wi live),       wide_log2(TAME(a)))
-MEANING(LOG10,   (wu a, wi live),       wide_log10(TAME(a)))
-MEANING(ATAN2,   (wu a, wu b, wi live), wide_atan2(TAME(a), TAME(b)))
-MEANING(POW,     (wu a, wu b, wi live), wide_pow(TAME(a), TAME(b)))
-MEANING(LOGBASE, (wu a, wu b, wi live), wide_log_base(TAME(a), TAME(b)))
+MEANING(SIN,     (wu a, wide_mask live),       wide_sin(TAME(a)))
+MEANING(COS,     (wu a, wide_mask live),       wide_cos(TAME(a)))
+MEANING(TAN,     (wu a, wide_mask live),       wide_tan(TAME(a)))
+MEANING(ASIN,    (wu a, wide_mask live),       wide_asin(TAME(a)))
+MEANING(ACOS,    (wu a, wide_mask live),       wide_acos(TAME(a)))
+MEANING(EXP,     (wu a, wide_mask live),       wide_exp(TAME(a)))
+MEANING(LOG,     (wu a, wide_mask live),       wide_log(TAME(a)))
+MEANING(LOG2,    (wu a, wide_mask live),       wide_log2(TAME(a)))
+MEANING(LOG10,   (wu a, wide_mask live),       wide_log10(TAME(a)))
+MEANING(ATAN2,   (wu a, wu b, wide_mask live), wide_atan2(TAME(a), TAME(b)))
+MEANING(POW,     (wu a, wu b, wide_mask live), wide_pow(TAME(a), TAME(b)))
+MEANING(LOGBASE, (wu a, wu b, wide_mask live), wide_log_base(TAME(a), TAME(b)))
 // clang-format on
 
 // The lanes below every fault.
-WIDE_INLINE wi wide_sound(const ks_baked_frame *frame, int64_t i) {
-  return wide_less(wide_indices(i), wide_u((uint64_t)frame->fault.index));
+WIDE_INLINE wide_mask wide_sound(const ks_baked_frame *frame, int64_t i) {
+  return wide_lower(wide_indices(i), wide_u((uint64_t)frame->fault.index));
 }
 
 WIDE_INLINE void wide_note(ks_baked_frame *frame, ks_vm_outcome fault) {
@@ -87,19 +61,20 @@ WIDE_INLINE void wide_note(ks_baked_frame *frame, ks_vm_outcome fault) {
 }
 
 // Faults the lowest of `lanes`, if there are any, and gives those below it.
-WIDE_COLD wi wide_fault(ks_baked_frame *frame, ks_vm_status status, int pc, int64_t i, wi lanes) {
-  if (wide_any(lanes))
-    wide_note(frame, (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_signs(lanes))});
+WIDE_COLD wide_mask wide_fault(ks_baked_frame *frame, ks_vm_status status, int pc, int64_t i,
+                               wide_mask lanes) {
+  if (wide_some(lanes))
+    wide_note(frame, (ks_vm_outcome){status, pc, 0, i + __builtin_ctz(wide_lanes(lanes))});
   return wide_sound(frame, i);
 }
 
 // Reads or writes the live lanes one by one, up to the first whose index is not allowed.
-WIDE_OUTLINE wu wide_touch(ks_baked_frame *frame, int access, int pc, int64_t i, wi live,
+WIDE_OUTLINE wu wide_touch(ks_baked_frame *frame, int access, int pc, int64_t i, wide_mask live,
                            wu indices, wu values) {
   const ks_vm_port *port = &frame->ports[access];
   ks_type type = port->span.type;
   for (int k = 0; k < WIDTH; k++) {
-    if (!live[k]) continue;
+    if (!(wide_lanes(live) >> k & 1)) continue;
     int64_t index = (int64_t)indices[k];
     bool inside = indices[k] < (uint64_t)port->span.count;
     if (!inside || (port->policed && !ks_vm_keeps_claims(port, index, i + k))) {
@@ -116,11 +91,11 @@ WIDE_OUTLINE wu wide_touch(ks_baked_frame *frame, int access, int pc, int64_t i,
 }
 
 // What the live lanes that are in bounds hold, ahead of a store.
-WIDE_OUTLINE wu wide_peek(const ks_baked_frame *frame, int access, wi live, wu indices) {
+WIDE_OUTLINE wu wide_peek(const ks_baked_frame *frame, int access, wide_mask live, wu indices) {
   const ks_span *span = &frame->ports[access].span;
   wu values = {0};
   for (int k = 0; k < WIDTH; k++)
-    if (live[k] && indices[k] < (uint64_t)span->count)
+    if ((wide_lanes(live) >> k & 1) && indices[k] < (uint64_t)span->count)
       values[k] = wide_load_one(ks_span_at(span, (int64_t)indices[k]), span->type);
   return values;
 }
@@ -152,7 +127,8 @@ typedef struct wide_places {
   uint64_t at[WIDTH];
 } wide_places;
 
-WIDE_INLINE wide_places wide_place(wu indices) {
+WIDE_INLINE wide_places wide_place(wu indices, wide_mask inside) {
+  indices = wide_where(inside, indices);
   wide_places places;
 #ifdef KS_LANES_AVX2
   typedef uint64_t wide_pairs __attribute__((vector_size(16)));
@@ -186,9 +162,9 @@ WIDE_INLINE wu wide_gather(const unsigned char *data, int64_t stride, wide_place
 
 // Words are 4-byte elements as memory holds them.
 
-WIDE_INLINE half_f wide_pick_words(wi when, half_f yes, half_f no) {
+WIDE_INLINE half_f wide_pick_words(wide_mask when, half_f yes, half_f no) {
 #if defined(KS_LANES_AVX512)
-  return _mm256_mask_blend_ps((__mmask8)wide_signs(when), no, yes);
+  return _mm256_mask_blend_ps(when, no, yes);
 #elif defined(KS_LANES_AVX2) && !defined(__clang__)
   half_i test = wide_low_halves(when);
   __asm__("vblendvps {%3, %2, %1, %0|%0, %1, %2, %3}" : "=x"(no) : "x"(no), "x"(yes), "x"(test));
@@ -204,7 +180,11 @@ WIDE_INLINE half_f wide_one_nan_words(half_f x) {
 #ifdef KS_LANES_AVX2
   return _mm_blendv_ps(x, (__m128)nan, _mm_cmpunord_ps(x, x));
 #elif defined(KS_LANES_AVX512)
-  return _mm256_mask_blend_ps(_mm256_cmp_ps_mask(x, x, _CMP_UNORD_Q), x, (__m256)nan);
+  // A digit for each class of `x`: 0 keeps `nan`, and 1 takes `x`.
+  __asm__("vfixupimmps {$0, %2, %1, %0|%0, %1, %2, 0}"
+          : "+v"(nan)
+          : "v"(x), "v"(WIDE_ALL(half_i, 0x11111100)));
+  return (half_f)nan;
 #else
   half_i sound = x <= INFINITY;
   return (half_f)(((half_i)x & sound) | (nan & ~sound));

@@ -30,7 +30,7 @@ end
 return game
 ]]
 
-describe("a baked game", function()
+describe("a baked game #linux", function()
   local folder
   local function play(source) return lua('local game = require("game") ' .. source) end
   local function demand(source)
@@ -167,7 +167,7 @@ describe("kernel.bake and kernel.setNative", function()
   end)
 end)
 
-describe("the manual's steps from writing a game to shipping it", function()
+describe("the manual's steps from writing a game to shipping it #linux", function()
   it("run as they are written", function()
     local folder, page = native.folder(), helpers.readFile("docs/native.md")
     finally(function() folder:remove() end)

@@ -3,7 +3,8 @@
 
 local masks = require("game.sim.kernel.native.masks")
 
---- Where `holds`, lane k is `base + slope * k`. Both strings are scalar C expressions.
+--- Where `holds`, lane k is `base + slope * k`, counted through all the vectors of a step. Both
+--- strings are scalar C expressions.
 ---@class kessrel.native.Ramp
 ---@field base string
 ---@field slope integer
@@ -16,7 +17,7 @@ local masks = require("game.sim.kernel.native.masks")
 ---@field yes? kessrel.native.Value
 
 ---@class kessrel.native.Value
----@field c string a C expression that costs nothing: a wu, or a wi for a mask
+---@field c string a C expression that costs nothing: a wu, or a wide_mask
 ---@field constant? integer|boolean its bits, or whether a mask has all lanes or none
 ---@field uniform? boolean it is the same on every lane of every vector
 ---@field steady? boolean and all through the run
@@ -85,7 +86,7 @@ function Body.integer(bits) return ("UINT64_C(0x%x)"):format(bits) end
 ---@param name string
 ---@return string
 function Body.typeOf(name)
-  return name:find("^v") and "wu" or name:find("^w") and "half_f" or "wi"
+  return name:find("^v") and "wu" or name:find("^w") and "half_f" or "wide_mask"
 end
 
 ---@param line kessrel.native.Line
@@ -137,6 +138,16 @@ function Body:let(type, format, ...)
   local expression, known = format:format(...), self.scope.known
   known[expression] = known[expression] or self:value(type, expression)
   return known[expression]
+end
+
+--- The same for an expression that all the vectors share.
+---@param type string
+---@param format string
+---@return string
+function Body:letOnce(type, format, ...)
+  local expression, known = format:format(...), self.scope.known
+  known[expression] = known[expression] or self:value(type, expression, true)
+  return known[expression].c
 end
 
 --- The value of a function of values, and of C expressions that are the same all through the run.
@@ -203,12 +214,12 @@ function Body:incoming(name)
   local program, whole, number = self.program, self.segment.whole, name:sub(2)
   if name == "alive" and whole then return masks.ALL end
   if program.constants[name] ~= nil then return self:constant(program.constants[name]) end
-  local isMask, varies = Body.typeOf(name) == "wi", name == "alive" or program.varies[name]
+  local isMask, varies = Body.typeOf(name) == "wide_mask", name == "alive" or program.varies[name]
   if varies and whole then return self:constant(not isMask and 0) end
   local bits = isMask and self:once("uint64_t",
     name == "alive" and "frame->alive" or "frame->masks[%s]", number)
   if not varies then
-    local c = bits and self:once("wi", "wide_spread(%s)", bits)
+    local c = bits and self:once("wide_mask", "wide_spread(%s)", bits)
       or self:once("wu", "wide_u(frame->registers[%s][0])", number)
     return { c = c, uniform = true, steady = true }
   end
@@ -275,7 +286,7 @@ function Body:live(name) return masks.BOTH(self, self:read(name), self:read("ali
 ---@return string
 function Body:loosenAlive()
   local before = self:read("alive")
-  local alive = self:value("wi", before.c)
+  local alive = self:value("wide_mask", before.c)
   alive.within, self.mayFault = { before }, true
   self:write("alive", alive)
   return alive.c

@@ -19,7 +19,7 @@ local WORTH_SKIPPING = 14
 ---@param at kessrel.native.Instruction
 ---@param lanes kessrel.native.Value
 function control.fault(body, test, status, at, lanes)
-  test = ("UNLIKELY(%swide_any(<<%s>>))"):format(test, lanes.c)
+  test = ("UNLIKELY(%swide_some(<<%s>>))"):format(test, lanes.c)
   if body.mayLeave then return body:sayOnce("if (%s) LEAVE;", test) end
   local alive = body:loosenAlive()
   body:open()
@@ -35,15 +35,18 @@ end
 function control.branches(body, at, to)
   local mask, some = body:peek(at.names[1]), body.scope.known.some
   if at.target > to or mask == masks.ALL or some and masks.implies(some, mask) then return false end
-  local work = mask.uniform and WORTH_SKIPPING or 0
+  local work, written = mask.uniform and WORTH_SKIPPING or 0, {}
   for pc = at.pc + 1, at.target - 1 do
     local each = body.program.code[pc]
     local access = each.kinds:find("^w") and body.program.accesses[each.operand[1]]
     local granted = access and body.granted and body.granted[access.number + 1]
     local isStrided = granted and granted.stride * access.scale > 8
       and not body.fields[access.number]
-    work = work + (each.finish and WORTH_SKIPPING or isStrided and WORTH_SKIPPING
+    local isShared = each.op == "GATHER" and not written[each.names[3]]
+      and body:peek(each.names[3]).uniform
+    work = work + ((each.finish or isStrided) and WORTH_SKIPPING or isShared and 1
       or vm.ops[each.op].cost)
+    for _, name in ipairs(each.writes) do written[name] = true end
   end
   return work >= WORTH_SKIPPING
 end
@@ -109,7 +112,7 @@ function control.skip(body, at, to, range)
     end
     results[name] = merged
   end
-  body:place(("if (wide_any(<<%s>>)) {"):format(live.c), scope, "}", true)
+  body:place(("if (wide_some(<<%s>>)) {"):format(live.c), scope, "}", true)
   for _, name in ipairs(scope.order) do body:write(name, results[name]) end
   return pc
 end

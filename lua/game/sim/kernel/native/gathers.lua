@@ -15,7 +15,7 @@ local NEAR = 1 << 16
 ---@param p kessrel.native.Port
 ---@return string
 local function dataOf(body, p)
-  return body:once("const unsigned char *", "wide_elements(%s)", p.port)
+  return body:once("const unsigned char *", "wide_elements(%s)", p.first)
 end
 
 ---@param p kessrel.native.Port
@@ -35,27 +35,27 @@ end
 ---@param outside string the statement for lanes that are out of bounds
 ---@return string
 local function anywhere(body, p, live, indices, outside)
-  local inside, known = body:let("wi", "wide_below(%s, %s)", indices.c, p.count), body.scope.known
+  local inside, known = body:let("wide_mask", "wide_under(%s, %s)", indices.c, p.count), body.scope.known
   local key = "checked " .. inside.c
   if not (known[key] and masks.implies(live, known[key])) then
     known[key] = live
-    body:say("if (UNLIKELY(wide_any_except(%s, %s))) { %s }", live.c, inside.c, outside)
+    body:say("if (UNLIKELY(wide_some_except(%s, %s))) { %s }", live.c, inside.c, outside)
   end
-  local places = body:let("wide_places", "wide_place(%s & (wu)%s)", indices.c, inside.c)
+  local places = body:let("wide_places", "wide_place(%s, %s)", indices.c, inside.c)
   return reading(p, dataOf(body, p), places.c)
 end
 
---- For an index that runs evenly across the vector: a test, and what reads the elements then.
+--- For an index that runs evenly across the vectors: a test, and what reads the elements then.
 ---@param body kessrel.native.Body
 ---@param p kessrel.native.Port
 ---@param ramp kessrel.native.Ramp
 ---@return string, string
 local function along(body, p, ramp)
-  local fits = body:let("bool", "%s && wide_fits(%s, %d, %s)", ramp.holds, ramp.base, ramp.slope,
-    p.count)
-  return fits.c, memory.reading(p.access.type,
-    ("%s + %s * %s"):format(dataOf(body, p), ramp.base, p.stride),
-    ("%d * %s"):format(ramp.slope, p.stride))
+  local fits = body:letOnce("bool", "%s & wide_fits(%s, %d, LANES, %s)", ramp.holds, ramp.base,
+    ramp.slope, p.count)
+  local address = ("%s + ((int64_t)%s + (i - group) * %d) * %s"):format(dataOf(body, p), ramp.base,
+    ramp.slope, p.stride)
+  return fits, memory.reading(p.access.type, address, ("%d * %s"):format(ramp.slope, p.stride))
 end
 
 --- Likewise for an index that is a little past one that has been gathered through. The addresses
@@ -68,8 +68,8 @@ end
 ---@return string?, string?
 local function beside(body, p, live, root, offset)
   local known = body.scope.known
-  local inside = known[("wide_below(%s, %s)"):format(root.c, p.count)]
-  local places = inside and known[("wide_place(%s & (wu)%s)"):format(root.c, inside.c)]
+  local inside = known[("wide_under(%s, %s)"):format(root.c, p.count)]
+  local places = inside and known[("wide_place(%s, %s)"):format(root.c, inside.c)]
   if not places then return nil end
   if not places.reach then
     -- The line is finished once all the followers are known.
@@ -78,11 +78,10 @@ local function beside(body, p, live, root, offset)
   end
   places.reach = math.max(places.reach, offset)
   places.line.text = ("uint64_t %s = wide_room(%s, %d);"):format(places.room, p.count, places.reach)
-  local roomy = body:let("wi", "wide_below(%s, %s)", root.c, places.room)
-  local fits = body:let("bool", "%s && !wide_any_except(%s | %s, %s)", places.room, live.c,
-    inside.c,
-    roomy.c)
-  return fits.c, reading(p, ("%s + %d * %s"):format(dataOf(body, p), offset, p.stride), places.c)
+  local roomy = body:let("wide_mask", "wide_under(%s, %s)", root.c, places.room)
+  local cramped = body:let("wide_mask", "(%s | %s) & ~%s", live.c, inside.c, roomy.c)
+  local fits = body:letOnce("bool", "(%s > 0) & !wide_some(<<%s>>)", places.room, cramped.c)
+  return fits, reading(p, ("%s + %d * %s"):format(dataOf(body, p), offset, p.stride), places.c)
 end
 
 --- Where every lane has the same index, so has the result.
@@ -96,11 +95,11 @@ local function shared(body, p, base, outside, live)
   local known, key = body.scope.known, ("checked %s < %s"):format(base, p.count)
   if not (known[key] and masks.implies(live, known[key])) then
     known[key] = live
-    body:say("if (UNLIKELY(%s >= %s) && wide_any(%s)) { %s }", base, p.count, live.c, outside)
+    body:say("if (UNLIKELY(%s >= %s) && wide_some(%s)) { %s }", base, p.count, live.c, outside)
   end
-  local type, address = p.access.type, ("%s + (%s < %s ? %s : 0) * %s"):format(dataOf(body, p),
-    base,
-    p.count, base, p.stride)
+  local type = p.access.type
+  local place = body:letOnce("uint64_t", "%s < %s ? %s : 0", base, p.count, base)
+  local address = ("%s + %s * %s"):format(dataOf(body, p), place, p.stride)
   return memory.valueOf(body, memory.reading(type, address, "0"), type, true)
 end
 
@@ -125,8 +124,11 @@ local function freely(body, at, p, live, indices)
 
   local read = body:declare(memory.holderOf(type), nil)
   body:open()
+  body:assign(read, quickly --[[@as string]])
+  body:place(("if (LIKELY(%s)) {"):format(test), body:close(), "}", true)
+  body:open()
   body:assign(read, anywhere(body, p, live, indices, outside))
-  body:place(("if (LIKELY(%s)) %s = %s; else {"):format(test, read, quickly), body:close(), "}")
+  body:place("else {", body:close(), "}", true)
   local value = memory.valueOf(body, read, type)
   if ramp and ramp.slope == 0 then value.slope, value.ramp = 0, ramps.test(body, value, 0) end
   return value
@@ -141,8 +143,8 @@ function gathers.print(body, at)
   end
   local value = body:value(Body.typeOf(at.names[1]), "{0}")
   local slow = memory.apart(body, at, p, live, indices.c, value.c, value.c)
-  local inside = body:let("wi", "wide_below(%s, %s)", indices.c, p.count)
-  local test = ("!%s && %s!wide_any_except(%s, %s)"):format(p.policed,
+  local inside = body:let("wide_mask", "wide_under(%s, %s)", indices.c, p.count)
+  local test = ("!%s && %s!wide_some_except(%s, %s)"):format(p.policed,
     p.enabled and p.enabled .. " && " or "", live.c, inside.c)
   body:open()
   body.scope.known["checked " .. inside.c] = live

@@ -21,6 +21,7 @@ local LINEAR = { IADD = true, ISUB = true, IMUL = true, IMUL32 = true, SHL = tru
 ---@field steps table<string, kessrel.native.Value> what each counter gains on every trip
 ---@field stores boolean
 ---@field faults boolean it may fault or defer
+---@field walks boolean it moves on a walk over a grid
 ---@field inner boolean it holds no other loop
 
 ---@param body kessrel.native.Body
@@ -31,7 +32,7 @@ local function survey(body, at)
   local written, needed = listing.usage(program, at.pc, at.finish)
   local loop = {
     from = at.pc, closing = program.code[at.finish], written = written, needed = needed, steps = {},
-    stores = false, faults = false, inner = true,
+    stores = false, faults = false, walks = false, inner = true,
   }
   local seen, conditional = {}, at.pc
   for pc = at.pc + 1, at.finish do
@@ -49,6 +50,7 @@ local function survey(body, at)
       written[#written + 1], needed[field.name] = records.register(body, field), true
     end
     loop.stores = loop.stores or each.kinds:find("w") ~= nil
+    loop.walks = loop.walks or each.kinds:find("u") ~= nil
     loop.inner = loop.inner and not each.finish
     loop.faults = loop.faults or each.op == "FAULT" or each.op == "NARROW" or each.op == "AGAIN"
       or each.kinds:find("[rw]") ~= nil and not records.isFixed(program, each)
@@ -101,7 +103,7 @@ local function findKept(body, loop, heads, entered)
         active) then
         unions[exit] = entered.c
       elseif not unions[exit] then
-        unions[exit] = body:declare("wi", "{0}", false, body.scope.outer.lines)
+        unions[exit] = body:declare("wide_mask", "{0}", false, body.scope.outer.lines)
         body:assign(unions[exit], ("%s | %s"):format(unions[exit], exit.c))
       end
       kept[name] = { from = from, left = unions[exit] }
@@ -142,7 +144,7 @@ local function closeTrip(body, loop, heads, carried)
         assert(ramps.of(loop.steps[name])).base), true)
     end
   end
-  body:sayOnce("if (!(%swide_any(<<%s>>))) break;", test and test .. " && " or "", live.c)
+  body:sayOnce("if (!(%swide_some(<<%s>>))) break;", test and test .. " && " or "", live.c)
   return test and going or nil
 end
 
@@ -156,7 +158,7 @@ local function printLoop(body, loop, range)
     local ramp = loop.steps[name] and start.uniform and ramps.of(start)
     starts[name] = start
     carried[name] = body:value(Body.typeOf(name), start and start.c or "{0}", ramp and true)
-    carried[name].ramp = ramp and ramps.new(body, ramp.base, 0, "true", true)
+    carried[name].ramp = ramp and ramps.new(body, ramp.base, 0, "true")
   end
 
   body:open()
@@ -164,7 +166,7 @@ local function printLoop(body, loop, range)
     local variable = carried[name]
     if loop.needed[name] then
       heads[name] = body:value(Body.typeOf(name), variable.c, variable.uniform)
-      heads[name].ramp = variable.ramp and ramps.new(body, variable.ramp.base, 0, "true", true)
+      heads[name].ramp = variable.ramp and ramps.new(body, variable.ramp.base, 0, "true")
       body:write(name, heads[name])
     end
   end
@@ -176,7 +178,7 @@ local function printLoop(body, loop, range)
   for _, name in ipairs(loop.written) do
     local aside, type, after = kept[name], Body.typeOf(name), carried[name].c
     if aside then
-      after = ("wide_%s(%s, %s, %s)"):format(type == "wi" and "PICK" or "SELECT", aside.left,
+      after = ("wide_%s(%s, %s, %s)"):format(type == "wide_mask" and "PICK" or "SELECT", aside.left,
         carried[aside.from].c, starts[name].c)
     end
     body:write(name, name == emptied and masks.NONE or body:value(type, after))
@@ -208,29 +210,80 @@ local function likelyShared(body, loop)
   return names
 end
 
+--- One lane of each of those registers, and the lanes that have the same in all of them.
+---@param body kessrel.native.Body
+---@param names string[]
+---@param isLast boolean the last lane of the last vector, and not the first of the first
+---@return table<string, string>, kessrel.native.Value
+local function sample(body, names, isLast)
+  local bases, same = {}, masks.ALL
+  for _, name in ipairs(names) do
+    local value = body:read(name)
+    bases[name] = body:declare("uint64_t", value.c .. "[0]", true)
+    if isLast then body:assign(bases[name], value.c .. "[WIDTH - 1]") end
+    local like = body:let("wide_mask", "wide_IEQ(%s, wide_u(%s))", value.c, bases[name])
+    same = masks.BOTH(body, same, like)
+  end
+  return bases, same
+end
+
+--- Prints the loop for when those registers are the same on every lane.
+---@param body kessrel.native.Body
+---@param loop kessrel.native.Loop
+---@param range kessrel.native.Range
+---@param names string[]
+---@param bases table<string, string>
+local function printShared(body, loop, range, names, bases)
+  for _, name in ipairs(names) do
+    local value = body:value("wu", ("wide_u(%s)"):format(bases[name]), true)
+    value.ramp = { base = bases[name], slope = 0, holds = "true" }
+    body:write(name, value)
+  end
+  printLoop(body, loop, range)
+end
+
 --- Prints the loop twice: for when those registers are the same on every lane, and for when not.
+--- Where one pack ends and the next begins, a loop that only computes takes the two in turn.
 ---@param body kessrel.native.Body
 ---@param loop kessrel.native.Loop
 ---@param range kessrel.native.Range
 ---@param names string[]
 local function printBoth(body, loop, range, names)
-  local shared, same, results = {}, masks.ALL, {}
-  for _, name in ipairs(names) do
-    local value = body:read(name)
-    local base = body:declare("uint64_t", value.c .. "[0]", true)
-    shared[name] = body:value("wu", ("wide_u(%s)"):format(base), true)
-    shared[name].ramp = { base = base, slope = 0, holds = "true" }
-    same = masks.BOTH(body, same, body:call("wi", "wide_IEQ", value, shared[name]))
+  local going, results = loop.closing.names[1], {}
+  local inTurn = body.mayLeave and not loop.walks and loop.needed[going]
+  local bases, same = sample(body, names, false)
+  local others = masks.EXCEPT(body, masks.ALL, same)
+  local lasts, differ = nil, others
+  if inTurn then
+    lasts, same = sample(body, names, true)
+    differ = masks.EXCEPT(body, others, same)
   end
-  local differ = masks.EXCEPT(body, masks.ALL, same)
   for _, name in ipairs(loop.written) do results[name] = body:value(Body.typeOf(name), "{0}") end
-  for _, opening in ipairs({ ("if (!wide_any(<<%s>>)) {"):format(differ.c), "else {" }) do
-    body:open()
-    for _, name in ipairs(opening ~= "else {" and names or {}) do body:write(name, shared[name]) end
-    printLoop(body, loop, range)
-    for _, name in ipairs(loop.written) do body:assign(results[name].c, body:read(name).c) end
-    body:place(opening, body:close(), "}", true)
+
+  local part = lasts and body:value("wide_mask", "~" .. others.c)
+  local again = lasts and body:declare("bool", ("wide_some(<<%s>>)"):format(others.c), true)
+  body:open()
+  if part then body:write(going, masks.BOTH(body, body:read(going), part)) end
+  printShared(body, loop, range, names, bases)
+  for _, name in ipairs(loop.written) do
+    local result, value = results[name].c, body:read(name).c
+    local choose = Body.typeOf(name) == "wu" and "SELECT" or "PICK"
+    body:assign(result, part and ("wide_%s(%s, %s, %s)"):format(choose, part.c, value, result)
+      or value)
   end
+  if lasts and part then
+    body:sayOnce("if (!%s) break;", again)
+    body:sayOnce("%s = false;", again)
+    body:assign(part.c, others.c)
+    for _, name in ipairs(names) do body:assign(bases[name], lasts[name], true) end
+  end
+  local opening = ("if (!wide_some(<<%s>>)) {"):format(differ.c)
+  body:place(opening .. (lasts and " for (;;) {" or ""), body:close(), lasts and "}}" or "}", true)
+
+  body:open()
+  printLoop(body, loop, range)
+  for _, name in ipairs(loop.written) do body:assign(results[name].c, body:read(name).c) end
+  body:place("else {", body:close(), "}", true)
   for _, name in ipairs(loop.written) do body:write(name, results[name]) end
 end
 

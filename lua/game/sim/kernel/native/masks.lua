@@ -57,7 +57,7 @@ end
 function masks.BOTH(body, a, b)
   if masks.implies(a, b) then return a end
   if masks.implies(b, a) then return b end
-  local value = body:call("wi", "wide_BOTH", a, b)
+  local value = body:call("wide_mask", "wide_BOTH", a, b)
   value.within, value.both = { a, b }, { a, b }
   return value
 end
@@ -69,7 +69,7 @@ end
 function masks.EXCEPT(body, a, b)
   if masks.implies(a, b) then return masks.NONE end
   if masks.excludes(a, b) then return a end
-  local value = body:call("wi", "wide_EXCEPT", a, b)
+  local value = body:call("wide_mask", "wide_EXCEPT", a, b)
   value.within, value.without = { a }, b
   return value
 end
@@ -81,7 +81,7 @@ end
 function masks.EITHER(body, a, b)
   if masks.implies(a, b) then return b end
   if masks.implies(b, a) then return a end
-  local value, _, wider = body:call("wi", "wide_EITHER", a, b), around(b)
+  local value, _, wider = body:call("wide_mask", "wide_EITHER", a, b), around(b)
   value.within = {}
   for _, each in ipairs((around(a))) do value.within[#value.within + 1] = wider[each] and each end
   return value
@@ -97,7 +97,7 @@ function masks.PICK(body, when, yes, no)
   if no == masks.NONE then return masks.BOTH(body, when, yes) end
   if yes == masks.NONE then return masks.EXCEPT(body, no, when) end
   if yes == masks.ALL then return masks.EITHER(body, when, no) end
-  return body:call("wi", "wide_PICK", when, yes, no)
+  return body:call("wide_mask", "wide_PICK", when, yes, no)
 end
 
 return masks

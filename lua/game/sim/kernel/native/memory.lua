@@ -16,6 +16,7 @@ local SIZES = { i8 = 1, u8 = 1, i16 = 2, u16 = 2, i32 = 4, u32 = 4, f32 = 4, i64
 ---@class kessrel.native.Port
 ---@field access kessrel.native.Access
 ---@field port string
+---@field first string the port of the first access with the same elements
 ---@field stride string
 ---@field step string from one lane to the next
 ---@field policed string
@@ -28,11 +29,14 @@ local SIZES = { i8 = 1, u8 = 1, i16 = 2, u16 = 2, i32 = 4, u32 = 4, f32 = 4, i64
 function memory.portOf(body, number)
   local access, granted = body.program.accesses[number], body.granted and body.granted[number + 1]
   local port = ("frame->ports[%d]"):format(number)
+  local kind = ("elements %d %s %d"):format(access.memory, access.type, access.role)
+  body.shared[kind] = body.shared[kind] or number
+  local first = ("frame->ports[%d]"):format(body.shared[kind])
   local stride = granted and ("INT64_C(%d)"):format(granted.stride)
-    or body:once("int64_t", "%s.span.stride", port)
-  local peer = granted and granted.peer > 0 and granted.peer - 1 or number
+    or body:once("int64_t", "%s.span.stride", first)
+  local peer = granted and granted.peer > 0 and granted.peer - 1 or body.shared[kind]
   return {
-    access = access, port = "&" .. port, stride = stride,
+    access = access, port = "&" .. port, first = "&" .. first, stride = stride,
     step = access.scale == 0 and "0" or ("%d * %s"):format(access.scale, stride),
     policed = granted and granted.free and "false" or body:once("bool", "%s.policed", port),
     count = body:once("uint64_t", "(uint64_t)frame->ports[%d].span.count", peer),
@@ -119,7 +123,7 @@ local function store(body, p, address, value, live)
   end
   local bits = type == "f64" and ("(wu)wide_one_nan((wd)%s)"):format(value.c) or value.c
   if live ~= masks.ALL then
-    bits = ("wide_pick(%s, %s, wide_load_%s(%s, %s))"):format(live.c, bits, type, address, p.step)
+    bits = ("wide_SELECT(%s, %s, wide_load_%s(%s, %s))"):format(live.c, bits, type, address, p.step)
   end
   body:say("wide_store_bits(%s, %s, %d, %s);", address, p.step, size, bits)
 end

@@ -31,7 +31,8 @@ SPECIAL.COPY = SPECIAL.MOVE
 
 function SPECIAL.INDEX(body, at)
   local index = body:let("wu", "wide_indices(i)")
-  index.bits, index.slope, index.ramp = 32, 1, { base = "(uint64_t)i", slope = 1, holds = "true" }
+  index.bits, index.slope = 32, 1
+  index.ramp = { base = "(uint64_t)group", slope = 1, holds = "true" }
   body:write(at.names[1], index)
 end
 
@@ -51,13 +52,13 @@ end
 
 function SPECIAL.NARROW(body, at)
   local from, live = body:read(at.names[2]), body:live(at.names[3])
-  local narrow, action = body:call("wi", "wide_is_narrow", from), "LEAVE;"
+  local narrow, action = body:call("wide_mask", "wide_is_narrow", from), "LEAVE;"
   if not body.mayLeave then
     local large = ("(%s & ~%s)"):format(live.c, narrow.c)
-    action = ("{ frame->deferred |= (uint64_t)wide_signs%s << lane; %s &= ~%s; }"):format(large,
+    action = ("{ frame->deferred |= (uint64_t)wide_lanes%s << lane; %s &= ~%s; }"):format(large,
       body:loosenAlive(), large)
   end
-  body:say("if (UNLIKELY(wide_any_except(%s, %s))) %s", live.c, narrow.c, action)
+  body:say("if (UNLIKELY(wide_some_except(%s, %s))) %s", live.c, narrow.c, action)
   local result = body:call("wu", "wide_NARROW", from)
   result.bits = 32
   ramps.follow(body, at, { from }, result)
@@ -82,7 +83,7 @@ end
 ---@param live kessrel.native.Value
 ---@return string
 local function bitsOf(body, live)
-  return body:declare("uint64_t", ("(uint64_t)wide_signs(%s) << (i - group)"):format(live.c))
+  return body:declare("uint64_t", ("(uint64_t)wide_lanes(%s) << (i - group)"):format(live.c))
 end
 
 function SPECIAL.SEEK(body, at)
@@ -103,7 +104,7 @@ function SPECIAL.MEET(body, at)
     bitsOf(body, live))
   body:sayOnce("%s = 0;", trip)
   body:place(("if (UNLIKELY(%s == %s)) {"):format(trip, count), body:close(), "}", true)
-  local met = body:value("wi", ("wide_spread(%s.masks[%s] >> (i - group))"):format(walk, trip))
+  local met = body:value("wide_mask", ("wide_spread(%s.masks[%s] >> (i - group))"):format(walk, trip))
   body:write(at.names[1], masks.BOTH(body, met, live))
   for place, field in ipairs({ "j", "dx", "dz" }) do
     body:write(at.names[place + 1], body:value("wu",
@@ -158,7 +159,7 @@ local function handOver(body)
       body:say("WIDE_AT(wu, registers[%s] + lane) = %s;", number, value)
     else
       local bits = body:declare("uint64_t", "0", true, body.setup)
-      body:say("%s |= (uint64_t)wide_signs(%s) << lane;", bits, value)
+      body:say("%s |= (uint64_t)wide_lanes(%s) << lane;", bits, value)
       table.insert(ending, { text = ("frame->masks[%s] = %s;"):format(number, bits),
         shared = true })
     end
@@ -184,7 +185,7 @@ function printer.segment(program, segment, granted)
   local body, vectors = Body.new(program, segment, granted), printer.vectors(segment, granted)
   body.entry[1] = { text = "int64_t i = group, lane = i - first;", shared = true }
   if not segment.whole then
-    body:sayOnce("if (!wide_any(<<%s>>)) continue;", body:read("alive").c)
+    body:sayOnce("if (!wide_some(<<%s>>)) continue;", body:read("alive").c)
   end
   body.fields = records.fields(program, segment, granted)
   range(body, segment.from, segment.to)

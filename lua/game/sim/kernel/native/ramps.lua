@@ -1,4 +1,4 @@
--- Integers that run evenly across a vector: a row of a map, or the members of a pack, which share
+-- Integers that run evenly across the vectors: a row of a map, or the members of a pack, which share
 -- an index. A gather through one is a single load. Whether `i % 128` or `i // 40` runs so is only
 -- likely, so it is tested where it is computed, and sums of it are then followed in scalars.
 
@@ -46,13 +46,12 @@ end
 ---@param base string
 ---@param slope integer
 ---@param holds string
----@param shared? boolean
 ---@return kessrel.native.Ramp
-function ramps.new(body, base, slope, holds, shared)
-  local ramp = { base = body:declare("uint64_t", "0", shared, body.entry), slope = slope }
-  body:assign(ramp.base, base, shared)
-  ramp.holds = holds:find("^%w+$") and holds or body:declare("bool", "false", false, body.entry)
-  if ramp.holds ~= holds then body:assign(ramp.holds, holds) end
+function ramps.new(body, base, slope, holds)
+  local ramp = { base = body:declare("uint64_t", "0", true, body.entry), slope = slope }
+  body:assign(ramp.base, base, true)
+  ramp.holds = holds:find("^%w+$") and holds or body:declare("bool", "false", true, body.entry)
+  if ramp.holds ~= holds then body:assign(ramp.holds, holds, true) end
   return ramp
 end
 
@@ -62,8 +61,10 @@ end
 ---@param slope integer
 ---@return kessrel.native.Ramp
 function ramps.test(body, value, slope)
-  local holds = value.uniform and "true" or ("wide_is_ramp(%s, %d)"):format(value.c, slope)
-  return ramps.new(body, value.c .. "[0]", slope, holds, value.uniform)
+  if value.uniform then return ramps.new(body, value.c .. "[0]", slope, "true") end
+  local base = body:declare("uint64_t", value.c .. "[0]", true)
+  local off = body:let("wide_mask", "wide_off_ramp(%s, %s, %d, i - group)", value.c, base, slope)
+  return ramps.new(body, base, slope, ("!wide_some(<<%s>>)"):format(off.c))
 end
 
 --- The scalar form of a sum or a product, and its slope.
@@ -97,7 +98,7 @@ function ramps.follow(body, at, values, result)
   if a and base and slope and slope > -STEEPEST and slope < STEEPEST then
     local holds = (not b or b.holds == "true" or b.holds == a.holds) and a.holds
       or a.holds == "true" and b.holds or ("%s & %s"):format(a.holds, b.holds)
-    result.ramp, result.slope = ramps.new(body, base, slope, holds, result.uniform), slope
+    result.ramp, result.slope = ramps.new(body, base, slope, holds), slope
     return
   end
   result.slope = guess(at.op, values)
