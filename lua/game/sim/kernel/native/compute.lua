@@ -59,6 +59,11 @@ local function shortcut(body, op, a, b, c)
   if op == "IADDIF" then
     return body:call("wu", "wide_IADD", b, body:call("wu", "wide_where", a, c))
   end
+  if op == "IMUL" and a.sum and b.constant then
+    -- Neighbours share the product, which is costly in 64 bits.
+    local product = body:call("wu", "wide_IMUL", a.sum.root, b)
+    return body:call("wu", "wide_IADD", product, body:constant(a.sum.offset * b.constant))
+  end
   if op == "TOFLOAT" and (a.bits or 64) <= 51 then
     return body:call("wu", "(wu)wide_small_to_float", a)
   end

@@ -35,8 +35,8 @@ end
 ---@param outside string the statement for lanes that are out of bounds
 ---@return string
 local function anywhere(body, p, live, indices, outside)
-  local inside, known = body:let("wide_mask", "wide_under(%s, %s)", indices.c, p.count), body.scope.known
-  local key = "checked " .. inside.c
+  local inside = body:let("wide_mask", "wide_under(%s, %s)", indices.c, p.count)
+  local known, key = body.scope.known, "checked " .. inside.c
   if not (known[key] and masks.implies(live, known[key])) then
     known[key] = live
     body:say("if (UNLIKELY(wide_some_except(%s, %s))) { %s }", live.c, inside.c, outside)

@@ -104,7 +104,8 @@ function SPECIAL.MEET(body, at)
     bitsOf(body, live))
   body:sayOnce("%s = 0;", trip)
   body:place(("if (UNLIKELY(%s == %s)) {"):format(trip, count), body:close(), "}", true)
-  local met = body:value("wide_mask", ("wide_spread(%s.masks[%s] >> (i - group))"):format(walk, trip))
+  local met = body:value("wide_mask",
+    ("wide_spread(%s.masks[%s] >> (i - group))"):format(walk, trip))
   body:write(at.names[1], masks.BOTH(body, met, live))
   for place, field in ipairs({ "j", "dx", "dz" }) do
     body:write(at.names[place + 1], body:value("wu",

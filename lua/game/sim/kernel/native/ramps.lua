@@ -1,4 +1,4 @@
--- Integers that run evenly across the vectors: a row of a map, or the members of a pack, which share
+-- Integers that run evenly across the lanes: a row of a map, or the members of a pack, which share
 -- an index. A gather through one is a single load. Whether `i % 128` or `i // 40` runs so is only
 -- likely, so it is tested where it is computed, and sums of it are then followed in scalars.
 
