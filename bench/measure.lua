@@ -9,6 +9,19 @@ local measure = {}
 measure.LUA = arg[-1]
 measure.BUILD = os.getenv("BUILD") or "build"
 
+--- The start of a command that runs a Lua script with its kernels baked.
+---@param cache? string a folder of the build for the compiled code
+---@param mode? string one for kernel.setMode
+---@return string
+function measure.baked(cache, mode)
+  local setting = 'local k = require("game.sim.kernel") k.setNative("compile") k.setMode("%s")'
+  return ([[XDG_CACHE_HOME="$(realpath %s)/%s" %s -e '%s']]):format(measure.BUILD,
+    cache or "bench-cache", measure.LUA, setting:format(mode or "best"))
+end
+
+--- Whether baked code has AVX-512 here, so that its figures with AVX2 are worth having too.
+measure.HAS_AVX512 = require("game.sim.core").native.instructions() == 3
+
 ---@param values number[]
 ---@return number
 function measure.median(values)
