@@ -3,6 +3,7 @@
 SEED      ?= 1
 FUNCTIONS ?= 10000
 FUZZ_TIME ?= 15
+COMPILERS ?= "gcc -O2" "clang -O2"
 THREADED  ?= spec/kernel/threads_spec.lua spec/grid_lanes_spec.lua \
   spec/kernel/effects_spec.lua spec/kernel/near_spec.lua spec/kernel/say_spec.lua
 
@@ -12,7 +13,7 @@ fuzz-kernels: all
 	$(CHECKOUT) $(LUA) tools/fuzz-kernels.lua $(SEED) $(FUNCTIONS)
 
 fuzz-baked: all
-	$(CHECKOUT) $(LUA) tools/fuzz-baked.lua $(SEED) $(FUNCTIONS) "gcc -O2" "clang -O2"
+	$(CHECKOUT) $(LUA) tools/fuzz-baked.lua $(SEED) $(FUNCTIONS) $(COMPILERS)
 
 VM_OBJECTS = $(filter $(BUILD)/obj/vm/% $(BUILD)/obj/base/%,$(CORE_OBJECTS))
 $(BUILD)/fuzz-verifier: tools/fuzz-verifier.c $(VM_OBJECTS)

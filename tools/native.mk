@@ -20,7 +20,8 @@ $(BUILD)/gen/native.inc: $(STAMPED) tools/native.mk
 
 $(BUILD)/obj/api/native.o: $(BUILD)/gen/native.inc
 
-BATTLE_C      := $(BUILD)/gen/game.sim.battle.baked.c
+# The file is the same on every machine, so BAKED_BY may name a build that has already written it.
+BATTLE_C      := $(or $(BAKED_BY),$(BUILD))/gen/game.sim.battle.baked.c
 BATTLE_MODULE := $(BUILD)/game/sim/battle/baked.$(SO)
 BAKER          = $(LUA) -E -e 'package.path="lua/?.lua;lua/?/init.lua" package.cpath="$(BUILD)/?.$(SO)"'
 
@@ -48,7 +49,7 @@ lint-c: lint-baked
 endif
 
 # Baking is quick and compiling is not, so a file that has not changed keeps its time.
-$(BATTLE_C): $(BUILD)/gen/battle-baked.ok
+$(BUILD)/gen/$(notdir $(BATTLE_C)): $(BUILD)/gen/battle-baked.ok
 	@:
 $(BUILD)/gen/battle-baked.ok: $(BUILD)/game/sim/core.$(SO) tools/bake-battle.lua \
   $(shell find lua/game -name '*.lua')
