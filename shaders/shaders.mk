@@ -15,7 +15,7 @@ $(BUILD)/gen/shaders.inc: $(SHADERS) shaders/shaders.mk
 $(BUILD)/obj/api/gl/module.o: $(BUILD)/gen/shaders.inc
 
 # The font that game.sim.draw has built in, as a C string for csrc/gl/text.c.
-FONT_FOLDERS := /usr/share/fonts/* /usr/share/fonts/*/*
+FONT_FOLDERS := $(addprefix $(or $(MINGW_PREFIX),/usr)/share/fonts/,* */*)
 FONT ?= $(firstword $(wildcard $(FONT_FOLDERS:=/DejaVuSans.ttf)))
 $(BUILD)/gen/font.inc: $(wildcard $(FONT))
 	$(call making,EMBED)

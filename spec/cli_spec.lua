@@ -83,21 +83,22 @@ describe("the command", function()
     assert.equal("a b.save\n", files())
   end)
 
-  it("leaves the old save, and no other file, when a write fails", function()
+  it("leaves the old save, and no other file, when a write fails #linux: it uses ulimit", function()
     helpers.writeFile(folder .. "/old", "precious")
     local status, _, errors = kessrel("--no-gpu --ticks 1 --save old", "trap '' XFSZ; ulimit -f 9;")
     assert.same({ 1, "kessrel: cannot save to old: File too large\n" }, { status, errors })
     assert.same({ "precious", "old\n" }, { readFile(folder .. "/old"), files() })
   end)
 
-  it("saves through a link, and never over what is not a file", function()
+  it("saves through a link, and never over what is not a file"
+    .. " #linux: Wine hides links and pipes", function()
     assert.equal(0, (kessrel("--no-gpu --ticks 1 --save link", "touch real; ln -s real link;")))
     assert.equal(1, Battle.load(readFile(folder .. "/real")).tick)
     local status, _, errors = kessrel("--no-gpu --ticks 1 --save pipe", "mkfifo pipe;")
     assert.same({ 1, "kessrel: cannot save to pipe: not a regular file\n" }, { status, errors })
   end)
 
-  it("saves through links that dangle, and keeps them", function()
+  it("saves through links that dangle, and keeps them #linux: Wine hides links", function()
     local links = "mkdir a; ln -s ../real a/second; ln -s a/second first;"
     assert.equal(0, (kessrel("--no-gpu --ticks 1 --save first", links)))
     assert.equal(1, Battle.load(readFile(folder .. "/real")).tick)
@@ -138,7 +139,8 @@ describe("the command", function()
   end
 
   for _, name in ipairs({ "INT", "TERM", "HUP" }) do
-    it("ends between two ticks at SIG" .. name .. ", saves and prints the summary", function()
+    it("ends between two ticks at SIG" .. name .. ", saves and prints the summary"
+      .. " #linux: it sends signals", function()
       local status, output, errors =
         signalled(ENDLESS .. " --no-gpu --save a", "sleep 0.1; kill -" .. name .. " $p")
       assert.equal(0, status, errors)
@@ -148,13 +150,13 @@ describe("the command", function()
     end)
   end
 
-  it("ends at once at a second Ctrl-C", function()
+  it("ends at once at a second Ctrl-C #linux: it sends signals", function()
     local status, output = signalled("full --scale 10 --mode plain --no-gpu --save a",
       "sleep 0.02; while kill -INT $p 2>/dev/null; do sleep 0.03; done & true")
     assert.same({ 130, "", "" }, { status, output, files() })
   end)
 
-  it("goes on after SIGHUP under nohup", function()
+  it("goes on after SIGHUP under nohup #linux: it sends signals", function()
     local status, output = signalled(ENDLESS .. " --no-gpu",
       "kill -HUP $p; sleep 0.3; echo later; kill $p", "trap '' HUP;")
     assert.equal(0, status)
@@ -201,7 +203,8 @@ describe("the command", function()
     end
   end)
 
-  it("shows the progress of a long run on a terminal", function()
+  it("shows the progress of a long run on a terminal"
+    .. " #linux: Wine redraws a console in its own way", function()
     -- `script` itself leaks, so only the command gets the sanitizers.
     local run = ("LD_PRELOAD=%s %s full --no-gpu --mode plain --ticks 40"):format(
       quote(os.getenv("LD_PRELOAD") or ""), COMMAND)
@@ -240,7 +243,8 @@ describe("the command", function()
     end
   end)
 
-  it("with no display, says where it put a picture #gl", function()
+  it("with no display, says where it put a picture #gl"
+    .. " #linux: Windows always has a display", function()
     local result, errors = json("skirmish --ticks 5")
     assert.equal("kessrel.png", result.screenshot)
     assert.matches("no display.*kessrel%.png", errors)

@@ -40,7 +40,8 @@ describe("under a memory cap", function()
     end)
   end
 
-  it("of the system's, whatever is too large raises, and the process goes on", function()
+  it("of the system's, whatever is too large raises, and the process goes on"
+    .. " #linux: it uses ulimit", function()
     local output = hosts.shortOfMemory(MODULES .. [[
       local n, wide = 16000000, {}
       for k = 1, 4 do wide[k] = { "f" .. k, "f64" } end
@@ -56,7 +57,8 @@ describe("under a memory cap", function()
     assert.equal(("false\tnot enough memory\n"):rep(4) .. "0\t1\n", output)
   end)
 
-  it("a kernel run has more effects than there is room to hold at once", function()
+  it("a kernel run has more effects than there is room to hold at once"
+    .. " #linux: it uses ulimit", function()
     local output = hosts.shortOfMemory(MODULES .. [[
       local sum = view.new("i32", 1)
       local count = kernel.new(function(_, trips) for _ = 1, trips do kernel.add(sum, 0, 1) end end)

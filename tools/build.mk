@@ -151,6 +151,7 @@ include tools/checks.mk
 include shaders/shaders.mk
 include tools/embed.mk
 include tools/native.mk
+include tools/dist/dist.mk
 include spec/hosts/hosts.mk
 ifdef CROSS
 include spec/wine/wine.mk

@@ -26,7 +26,12 @@ $(BUILD)/host-static$(EXE): examples/host.c $(BUILD)/libkessrel.a
 	$(call making,CC)
 	$(HOST_CC) -DKESSREL_STATIC $^ $(LUA_LIBS) $(CORE_LIBS) $(GL_LIBS) $(THREADS) -o $@
 
-$(BUILD)/spec/support/glhost.so $(BUILD)/bench/gl/bare.so: $(BUILD)/%.so: %.c | all
+$(BUILD)/spec/support/glhost.$(SO): $(call ours,$(wildcard spec/support/glhost_*.c)) \
+  spec/support/glhost.inc | all
+	$(call making,CC)
+	$(HOST_CC) -shared -fPIC $< $(GL_LIBS) $(MODULE_LIBS) -o $@
+
+$(BUILD)/bench/gl/bare.so: bench/gl/bare.c | all
 	$(call making,CC)
 	$(HOST_CC) -shared -fPIC $< -lEGL -lGL -o $@
 
@@ -36,7 +41,7 @@ $(BUILD)/spec/support/quirks.so: spec/support/quirks.c | all
 	$(HOST_CC) -shared -fPIC $< -Wl,--no-as-needed -lGLEW -lEGL -o $@
 
 ifneq ($(WITH_GL),)
-test: $(if $(EXE),,$(BUILD)/spec/support/quirks.so $(BUILD)/spec/support/glhost.so)
+test: $(if $(EXE),,$(BUILD)/spec/support/quirks.so) $(BUILD)/spec/support/glhost.$(SO)
 test: $(BUILD)/host$(EXE) $(BUILD)/host-static$(EXE)
 bench: $(BUILD)/bench/gl/bare.so
 lint-c: tidy/examples/host.c

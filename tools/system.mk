@@ -11,7 +11,7 @@ AR         := $(CROSS)-ar
 WINDRES    ?= $(CROSS)-windres
 RUN        := env WINEPATH=$(abspath $(LIBRARIES))/bin $(CURDIR)/tools/wine
 LUA        ?= $(CURDIR)/tools/wine $(abspath $(LIBRARIES))/bin/lua5.4.exe
-LUA_INCDIR ?= $(LIBRARIES)/include/lua5.4
+LUA_INCDIR ?= $(abspath $(LIBRARIES))/include/lua5.4
 LUA_LIBS   ?= -llua5.4
 SYSTEM_INCLUDES := -isystem $(LIBRARIES)/include
 SYSTEM_LDFLAGS  := -L$(LIBRARIES)/lib

@@ -235,12 +235,10 @@ bool ks_system_identify(const char *path, char name[KS_SYSTEM_NAME_SIZE]) {
   wchar_t *last = last_name(full);
   *last_name(wcscpy(folder, full)) = L'\0';
   if (!resolve(folder)) return fail_for(GetLastError());
+  if (wcslen(folder) + wcslen(last) + 1 >= PATH_SIZE) return fail_with(ENAMETOOLONG);
+  wcscat(wcscat(folder, L"\\"), last);
   // Names that differ only in case are one file's.
-  int size = WideCharToMultiByte(CP_UTF8, 0, CharUpperW(folder), -1, name, KS_SYSTEM_NAME_SIZE,
-                                 NULL, NULL);
-  if (size == 0 || !WideCharToMultiByte(CP_UTF8, 0, CharUpperW(last), -1, name + size,
-                                        KS_SYSTEM_NAME_SIZE - size, NULL, NULL))
-    return fail_for(GetLastError());
-  name[size - 1] = '\\';
-  return true;
+  return (LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, folder, -1, full, PATH_SIZE) &&
+          WideCharToMultiByte(CP_UTF8, 0, full, -1, name, KS_SYSTEM_NAME_SIZE, NULL, NULL)) ||
+         fail_for(GetLastError());
 }

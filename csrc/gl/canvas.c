@@ -153,7 +153,7 @@ bool ks_gl_write_png(const char *path, unsigned char *rgba, int width, int heigh
   for (size_t k = 0; k < (size_t)width * (size_t)height; k++)
     memmove(rgba + 3 * k, rgba + 4 * k, 3);
   bool encoded = stbi_write_png_to_func(write_bytes, file, width, height, 3, rgba, 0);
-  int failure = !encoded ? ENOMEM : ferror(file) ? errno : 0;
+  int failure = !encoded ? ENOMEM : fflush(file) != 0 || ferror(file) ? errno : 0;
   if (fclose(file) != 0) return false;
   errno = failure;
   return !failure;

@@ -2,7 +2,7 @@ local helpers = require("spec.support.helpers")
 
 -- Danish in Latin-1 has a decimal comma, sorts by other rules than bytes, and takes some bytes of
 -- UTF-8 for control characters.
-local LOCALE = "da_DK.ISO-8859-1"
+local LOCALE = helpers.WINE and "Danish_Denmark.1252" or "da_DK.ISO-8859-1"
 
 local PROGRAM = [[
   local Battle = require("game.sim.battle")

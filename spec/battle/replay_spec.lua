@@ -143,7 +143,7 @@ describe("the command", function()
 
   it("leaves a replay that plays up to a crash", function()
     writeRule("a.lua", "")
-    writeRule("kill.lua", "os.execute('kill -KILL $PPID')")
+    writeRule("kill.lua", "os.execute('kill -KILL ' .. io.open('/proc/self/stat'):read('n'))")
     assert.equal(137, (kessrel("skirmish --record r --rules kill.lua; exit $?")))
     local result = ending("--replay r --rules a.lua")
     assert.equal(120, result[1])

@@ -121,7 +121,7 @@ describe("a scenario file", function()
       assert.matches(name, message)
       assert.equal(name, Battle.new({ scenario = name }).name)
     end
-    helpers.raises("Is a directory", Battle.new, { scenario = "spec/" })
+    helpers.raises(helpers.IS_A_FOLDER, Battle.new, { scenario = "spec/" })
   end)
 end)
 

@@ -82,7 +82,7 @@ describe("drawing on the screen #gl", function()
   it("names a file that is missing, of another kind, cut, damaged or too large", function()
     local font = frames.font()
     raises("draw.loadFont: no/such.ttf: No such file", draw.loadFont, "no/such.ttf")
-    raises("draw.loadImage: spec: Is a directory", draw.loadImage, "spec")
+    raises("draw.loadImage: spec: " .. helpers.IS_A_FOLDER, draw.loadImage, "spec")
     raises(path .. " is not a TrueType", loaded, draw.loadFont, ("text "):rep(20))
     for size = 0, #font - 1, 7 do raises(path, loaded, draw.loadFont, font:sub(1, size)) end
     raises(path .. " is damaged: its table glyf", loaded, draw.loadFont,
@@ -94,12 +94,15 @@ describe("drawing on the screen #gl", function()
       frames.TGA:sub(1, 12) .. string.pack("<I2", 9000) .. frames.TGA:sub(15))
   end)
 
-  it("names a bad argument, and says where drawing belongs", function()
+  it("names a bad argument", function()
     raises("style.colour is an unknown key", draw.text, "a", 0, 0, { colour = 1 })
     raises("size must be a number from 1 to 512", draw.text, "a", 0, 0, { size = 0 })
     raises("font must be a font from draw.loadFont", draw.text, "a", 0, 0, { font = "a.ttf" })
     raises("draw.line: y2 must be a number", draw.line, 0, 0, 0)
     raises("image must be an image from draw.loadImage", draw.image, "a.png", 0, 0)
+  end)
+
+  it("says where drawing belongs #linux: only EGL's context has no framebuffer", function()
     local _, output = helpers.runLua('print(pcall(require("game.sim.draw").line, 0, 0, 1, 1))',
       "env -u DISPLAY -u WAYLAND_DISPLAY")
     assert.matches("draw.line: no framebuffer is bound", output, 1, true)

@@ -112,7 +112,7 @@ describe("a canvas #gl", function()
     canvas:save(path)
     local png = require("spec.support.helpers").readFile(path)
     assert.same({ "\137PNG", 33, 17, 25 }, { string.unpack(">c4 xxxx xxxxxxxx I4 I4", png) })
-    raises("/a.png: Not a directory", canvas.save, canvas, path .. "/a.png")
+    raises("/a.png: No such file", canvas.save, canvas, path .. ".none/a.png")
     raises("No space left on device", canvas.save, canvas, "/dev/full")
   end)
 

@@ -22,7 +22,7 @@ local function expect(output, source, prefix)
 end
 
 describe("with no context current, gpu #gl", function()
-  it("makes one through EGL if there is no display", function()
+  it("makes one through EGL if there is no display #linux: Windows has no EGL", function()
     expect("egl", ROUND_TRIP, NO_DISPLAY)
   end)
 
@@ -30,12 +30,14 @@ describe("with no context current, gpu #gl", function()
     expect("glfwglfw", ROUND_TRIP .. 'require("game.sim.gpu").release()' .. ROUND_TRIP, DISPLAY)
   end)
 
-  it("leaves the locale as it was, though GLFW would take the environment's", function()
+  it("leaves the locale as it was, though GLFW would take the environment's"
+    .. " #linux: it sets LC_ALL", function()
     expect("glfwC", 'os.setlocale("C")' .. ROUND_TRIP .. "io.write(os.setlocale())",
       DISPLAY .. "LC_ALL=C.UTF-8")
   end)
 
-  describe("on a machine with the quirks of spec/support/quirks.c", function()
+  describe("on a machine with the quirks of spec/support/quirks.c"
+    .. " #linux: it uses LD_PRELOAD", function()
     local function quirky(prefix)
       return ([[%s sh -c 'LD_PRELOAD="$LD_PRELOAD $0" exec "$@"' %s]])
         :format(prefix, hosts.built("spec/support/quirks.so"))
@@ -50,7 +52,8 @@ describe("with no context current, gpu #gl", function()
     end)
   end)
 
-  it("says what it found and what it needs if the driver is too old, or absent", function()
+  it("says what it found and what it needs if the driver is too old, or absent"
+    .. " #linux: it chooses among EGL drivers", function()
     local function message(variables)
       local status, output = helpers.runLua([[
         local U = require("game.sim.units")
@@ -217,7 +220,8 @@ describe("in a host's context, gpu #gl", function()
     assert.equal("done", host.read(out.id, 4))
   end)
 
-  it("tells a crowd's caller when no framebuffer is bound", function()
+  it("tells a crowd's caller when no framebuffer is bound"
+    .. " #linux: only EGL's context has none", function()
     local army = crowd.new(oneSoldier())
     raises("no framebuffer is bound", army.draw, army, { eye = { 0, 2, 5 } })
   end)

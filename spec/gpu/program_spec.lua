@@ -154,7 +154,7 @@ describe("a compute program #gl", function()
     assert.same({ 33 }, results(gpu.load(path), 1, 1))
     helpers.writeFile(path, "v\0o\0i\0d\0")
     raises("UTF-16", gpu.load, path)
-    raises("nothing.comp: Not a directory", gpu.load, path .. "/nothing.comp")
+    raises("nothing.comp: No such file", gpu.load, path .. ".none/nothing.comp")
   end)
 
   it("names the script's own line for a shader that is written in it", function()

@@ -10,7 +10,7 @@ local GAME = native.lua([[
   assert(x[63] == 6 and k:explain():find("baked = true"))
 ]])
 
-describe('kernel.setNative("compile") #linux', function()
+describe('kernel.setNative("compile") #linux: Windows refuses it', function()
   local folder
   before_each(function() folder = native.folder() end)
   after_each(function() folder:remove() end)

@@ -32,11 +32,11 @@ local SCRIPT = [[
   local expected, stem = result("plain"), os.tmpname()
   assert(result("best") == expected)
   kernel.bake(stem .. ".c")
-  local command = "env -u LD_PRELOAD %%s -shared -fPIC $(pkg-config --cflags lua5.4) %%s.c -o %%s"
+  local command = "env -u LD_PRELOAD %%s -shared -fPIC -I${LUA_INCDIR:-/usr/include/lua5.4} %%s.c "
+    .. "$BAKED_LIBS -o %%s.so"
   assert(os.execute(command:format(%q, stem, stem)))
-  assert(package.loadlib(stem, "luaopen_" .. stem:match("[^/]*$")))()
-  os.remove(stem)
-  os.remove(stem .. ".c")
+  assert(package.loadlib(stem .. ".so", "luaopen_" .. stem:match("[^/]*$")))()
+  for _, suffix in ipairs({ "", ".c", ".so" }) do os.remove(stem .. suffix) end
   kernel.setNative("require")
   print(result("best") == expected, result("portable") == expected)
 ]]

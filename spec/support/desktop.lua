@@ -15,6 +15,14 @@ local UNWATCHED = "env -u LD_PRELOAD "
 Desktop.XVFB_RUN = UNWATCHED
   .. 'xvfb-run -a -s "-noreset -screen 0 800x600x24" env LD_PRELOAD="$LD_PRELOAD" '
 
+local SERVER = UNWATCHED .. "Xvfb -displayfd 1 -noreset -screen 0 800x600x24"
+
+-- All of Wine's programs share one display, so there the specs take turns at it.
+if helpers.WINE then
+  Desktop.XVFB_RUN = 'flock -F "$SPEC_TEMP" '
+  SERVER = Desktop.XVFB_RUN .. [[sh -c 'echo "${DISPLAY#:}"; exec sleep 400']]
+end
+
 -- Starts a command, and gives its output and its process id.
 local function start(command)
   local pipe = assert(io.popen("echo $$; " .. command))
@@ -29,8 +37,7 @@ end
 
 function Desktop.new()
   local self = setmetatable({ folder = output(UNWATCHED .. "mktemp -d") }, Desktop)
-  self.server, self.serverId =
-    start("exec " .. UNWATCHED .. "Xvfb -displayfd 1 -noreset -screen 0 800x600x24")
+  self.server, self.serverId = start("exec " .. SERVER)
   self.display = "DISPLAY=:" .. assert(self.server:read("l"), "Xvfb did not start")
   return self
 end

@@ -7,6 +7,9 @@ local helpers = {}
 helpers.WINE = package.config:sub(1, 1) == "\\"
 helpers.PRELUDE = helpers.WINE and ("dofile(%q) "):format(os.getenv("SPEC_LINUX")) or ""
 
+-- What the C library says when it is asked to open a folder as a file.
+helpers.IS_A_FOLDER = helpers.WINE and "Permission denied" or "Is a directory"
+
 -- Calls fn(...), and asserts that it raises a message that contains `text`. Returns the message.
 function helpers.raises(text, fn, ...)
   local ok, message = pcall(fn, ...)

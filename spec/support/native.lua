@@ -6,7 +6,7 @@ local helpers = require("spec.support.helpers")
 local native = {}
 
 -- A sanitizer that the specs run under must not check the compiler.
-native.CC = "env -u LD_PRELOAD cc"
+native.CC = helpers.WINE and "x86_64-w64-mingw32-gcc" or "env -u LD_PRELOAD cc"
 native.INCLUDE = "-I${LUA_INCDIR:-/usr/include/lua5.4}"
 
 local Folder = {}
@@ -52,8 +52,8 @@ end
 
 -- The command that builds NAME.c as a module.
 function native.build(name, flags)
-  return ("%s %s -shared -fPIC %s %s.c -o %s.so"):format(native.CC, flags or "", native.INCLUDE,
-    name, name)
+  return ("%s %s -shared -fPIC %s %s.c $BAKED_LIBS -o %s.%s"):format(native.CC, flags or "",
+    native.INCLUDE, name, name, helpers.WINE and "dll" or "so")
 end
 
 return native

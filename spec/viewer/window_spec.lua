@@ -104,7 +104,8 @@ describe("the viewer's window #gl", function()
   end)
 
   for _, verb in ipairs({ "close", "kill" }) do
-    it(("ends with its save and picture when another program %ss the window"):format(verb),
+    it(("ends with its save and picture when another program %ss the window"):format(verb)
+      .. " #linux: Wine itself ends when X takes its window",
       function()
         desktop:launch(FLAGS .. " --screenshot end.png", "Kessrel: drill")
         desktop:xdotool(("window%s %s"):format(verb, desktop.window))
@@ -116,7 +117,7 @@ describe("the viewer's window #gl", function()
       end)
   end
 
-  it("opens while an EGL context is current", function()
+  it("opens while an EGL context is current #linux: Windows has no EGL", function()
     local status, output, errors = helpers.runLua([[
       local host = require("spec.support.glhost")
       host.use(host.create())

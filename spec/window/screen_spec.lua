@@ -55,7 +55,7 @@ describe("a window on a display #gl", function()
     assert.matches("closed\n$", output)
   end)
 
-  it("takes its size in points on a dense display", function()
+  it("takes its size in points on a dense display #linux: it sets X's resources", function()
     local xprop = "env -u LD_PRELOAD " .. desktop.display .. " xprop -root "
     finally(function() helpers.run(xprop .. "-remove RESOURCE_MANAGER") end)
     assert.equal(0, helpers.run(
@@ -65,7 +65,7 @@ describe("a window on a display #gl", function()
     assert.equal(0, (desktop:finish()))
   end)
 
-  it("says why it cannot open where there is no display", function()
+  it("says why it cannot open where there is no display #linux: Windows always has one", function()
     local _, output = helpers.runLua([[local window = require("game.sim.window")
       print(window.available() == nil, select(2, pcall(window.open)))]],
       "env -u DISPLAY -u WAYLAND_DISPLAY")

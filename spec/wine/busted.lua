@@ -1,7 +1,6 @@
 -- busted under Wine. Its Lua files are Debian's, and these stand in for two of its C modules.
 
 dofile("spec/wine/linux.lua")
-package.path = package.path .. ";/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua"
 package.loaded["system.core"] =
   { gettime = os.time, monotime = os.clock, sleep = require("spec.wine.calls").sleep }
 package.loaded["term.core"] = { isatty = function() return false end }

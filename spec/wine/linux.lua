@@ -1,10 +1,12 @@
 -- Lets the specs of the Windows build use the Linux that Wine runs on: its shell, its temporary
--- folder and /proc. So they start and watch their processes with the same words on both systems.
--- Kessrel itself uses none of what this replaces.
+-- folder, its Lua libraries and /proc. So they start and watch their processes with the same words
+-- on both systems. Kessrel itself uses none of what this replaces.
 -- luacheck: globals io os
 
 if package.loaded["spec.wine.calls"] then return end
 local calls = require("spec.wine.calls")
+
+package.path = package.path .. ";/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua"
 
 local open, id, names = io.open, calls.linuxId(), 0
 

@@ -314,7 +314,7 @@ describe("game.sim.world", function()
     end)
   end
 
-  it("raises when memory runs out, changes nothing and goes on", function()
+  it("raises when memory runs out, changes nothing and goes on #linux: it uses ulimit", function()
     local output = hosts.shortOfMemory([[
       local w, wide = require("game.sim.world").new({ capacity = 1 << 20 }), {}
       for k = 1, 64 do wide[k] = { "f" .. k, "f64" } end

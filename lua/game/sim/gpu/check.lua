@@ -6,7 +6,7 @@ local data = require("game.sim.data")
 
 local check = {}
 
-local LIBRARY = debug.getinfo(1, "S").source:match("^(.*)gpu/check%.lua$") or "@"
+local LIBRARY = debug.getinfo(1, "S").source:match("^(.*)gpu[/\\]check%.lua$") or "@"
 local USERS = { gpu = true, crowd = true, model = true, window = true, camera = true, draw = true }
 
 --- The level for `error` of the script that called one of USERS. A call from another part of
@@ -17,7 +17,7 @@ function check.caller()
   while true do
     local frame = debug.getinfo(level + 1, "S")
     if not frame or frame.source:sub(1, #LIBRARY) ~= LIBRARY then return level end
-    if not USERS[frame.source:match("^[^/.]*", #LIBRARY + 1)] then return 0 end
+    if not USERS[frame.source:match("^[^/\\.]*", #LIBRARY + 1)] then return 0 end
     level = level + 1
   end
 end
