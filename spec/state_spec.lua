@@ -150,7 +150,7 @@ describe("a state", function()
     local text = s:save()
     states.play(game, 1)
     local before = s:save()
-    for _ in game.world:query() do raises("during a walk by chunk", s.restore, s, text) end
+    for _ in game.world:query() do raises("inside a w:query loop", s.restore, s, text) end
     assert.equal(before, s:save())
     local column = game.world:spawnMany(1, { [C.Health] = 1 }):column(C.Health)
     local both = State.new({ column = column, world = game.world })

@@ -145,8 +145,11 @@ describe("game.sim.store", function()
     assert.same({ 100, 101, 102 }, listed)
     assert.equal(102, s:entities()[2])
     raises("read-only", function() s:entities()[0] = 1 end)
-    raises("entityIds is stale", function()
+    raises("entityIds is stale: a row has left the store", function()
       for _ in s:entityIds() do s:dropRow(0) end
+    end)
+    raises("entityIds is stale: its store was released", function()
+      for _ in s:entityIds() do s:release() end
     end)
   end)
 
@@ -201,13 +204,14 @@ describe("game.sim.store", function()
     end)
 
     it("raises once a row has left or the store is released, and column gives a new one", function()
-      for _, name in ipairs({ "dropRow", "release" }) do
-        local s = filled(2)
+      for name, cause in pairs({ dropRow = "a row of its store was deleted",
+        release = "its store was released" }) do
+        local s, why = filled(2), "stale: " .. cause .. "; ask the store for it again"
         local kept = { s:column(HEALTH), s:column(POSITION).x, s:column(OWNER), s:entities() }
         s[name](s, 0)
         collectgarbage()
         s:reserve(9)
-        for _, v in ipairs(kept) do raises("stale", function() return v[0] end) end
+        for _, v in ipairs(kept) do raises(why, function() return v[0] end) end
         assert.equal(#s, #s:column(POSITION).x)
       end
     end)

@@ -44,7 +44,8 @@ typedef struct ks_holder {
 } ks_holder;
 
 _Static_assert(offsetof(ks_lease, epoch) == offsetof(ks_store, epoch) &&
-                   offsetof(ks_lease, count) == offsetof(ks_store, count),
+                   offsetof(ks_lease, count) == offsetof(ks_store, count) &&
+                   offsetof(ks_lease, cause) == offsetof(ks_store, cause),
                "a store begins with the lease of its views");
 
 static inline ks_holder *ks_to_holder(lua_State *L, int index) {

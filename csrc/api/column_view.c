@@ -165,7 +165,8 @@ enum { HOLDER = 4 };
 static const value_view *open_values(lua_State *L) {
   const value_view *view = luaL_testudata(L, 1, VALUE_VIEW);
   if (!view) ks_arg_refuse(L, 1, "v", "a \"value\" column");
-  if (view->epoch != view->store->epoch) ks_raise(L, "this view is " KS_STALE_VIEW);
+  if (view->epoch != view->store->epoch)
+    ks_raise(L, "this view is stale: %s", ks_why_stale(view->store->cause));
   lua_settop(L, HOLDER - 1);
   lua_getiuservalue(L, 1, 1);
   return view;

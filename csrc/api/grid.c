@@ -31,7 +31,8 @@ static ks_view *to_view(lua_State *L, operand value, bool written) {
   ks_view *view = luaL_testudata(L, value.index, KS_VIEW);
   if (!view)
     ks_arg_fail(L, value.arg, "%s must be a view, got %s", value.name, ks_describe(L, value.index));
-  if (!ks_view_refresh(view)) ks_arg_fail(L, value.arg, "%s is " KS_STALE_VIEW, value.name);
+  if (!ks_view_refresh(view))
+    ks_arg_fail(L, value.arg, "%s is stale: %s", value.name, ks_view_why_stale(view));
   if (written && view->readonly) ks_arg_fail(L, value.arg, "%s is a read-only view", value.name);
   return view;
 }

@@ -190,6 +190,14 @@ static int kernel_inspect(lua_State *L) {
   return 5;
 }
 
+// whyStale(value) gives the cause and the remedy if it is a stale view, or else nothing.
+static int kernel_why_stale(lua_State *L) {
+  ks_view *view = luaL_testudata(L, 1, KS_VIEW);
+  if (!view || ks_view_refresh(view)) return 0;
+  lua_pushstring(L, ks_view_why_stale(view));
+  return 1;
+}
+
 static int kernel_set_threads(lua_State *L) {
   int count = (int)ks_arg_integer(L, 1, "n", 1, KS_MAX_THREADS);
   ks_runtime *runtime = ks_get_runtime(L);
@@ -230,6 +238,7 @@ void ks_open_kernel(lua_State *L) {
                                        {"load", ks_program_load},
                                        {"notes", kernel_notes},
                                        {"inspect", kernel_inspect},
+                                       {"whyStale", kernel_why_stale},
                                        {"setThreads", kernel_set_threads},
                                        {"setMode", kernel_set_mode},
                                        {"mode", kernel_mode},

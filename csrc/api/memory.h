@@ -4,6 +4,7 @@
 #define KS_API_MEMORY_H
 
 #include "api/args.h"
+#include "store/cause.h"
 
 #define KS_BUFFER "game.sim.buffer"
 #define KS_VIEW "game.sim.view"
@@ -45,6 +46,7 @@ static inline ks_buffer *ks_arg_buffer(lua_State *L, int arg, const char *name) 
 typedef struct ks_lease {
   uint64_t epoch; // the owner adds 1 to make every view made so far stale
   int64_t count;  // the length of those views, which may grow under them
+  ks_cause cause; // why the epoch last rose
 } ks_lease;
 
 // Its one user value is the owner of its memory.
@@ -56,8 +58,26 @@ typedef struct ks_view {
   bool readonly;
 } ks_view;
 
-#define KS_STALE_VIEW                                                                              \
-  "stale: a row has left its store, or the store was released; ask for the column again"
+// The end of the message about a stale view or chunk: its cause, and what to do.
+static inline const char *ks_why_stale(ks_cause cause) {
+  static const char *const reasons[] = {
+      [KS_ROW_DROPPED] = "a row of its store was deleted; ask the store for it again",
+      [KS_STORE_RELEASED] = "its store was released; ask the store for it again",
+      [KS_ENTITY_SPAWNED] = "an entity was spawned in its archetype; get it from a new w:query",
+      [KS_ENTITY_DELETED] = "an entity of its archetype was deleted; get it from a new w:query",
+      [KS_ENTITY_MOVED_IN] = "an entity entered its archetype by gaining or losing a component; "
+                             "get it from a new w:query",
+      [KS_ENTITY_MOVED_OUT] = "an entity left its archetype by gaining or losing a component; get "
+                              "it from a new w:query",
+      [KS_WORLD_RESTORED] = "its world was restored; get it from a new w:query",
+  };
+  return reasons[cause];
+}
+
+// The view is stale.
+static inline const char *ks_view_why_stale(const ks_view *view) {
+  return ks_why_stale(view->lease->cause);
+}
 
 // Brings the view's count up to date. False if it is stale.
 static inline bool ks_view_refresh(ks_view *view) {
@@ -72,7 +92,7 @@ static inline bool ks_view_refresh(ks_view *view) {
 static inline ks_view *ks_arg_view(lua_State *L, int arg, const char *name) {
   ks_view *view = luaL_testudata(L, arg, KS_VIEW);
   if (!view) ks_arg_refuse(L, arg, name, "a view");
-  if (!ks_view_refresh(view)) ks_arg_fail(L, arg, "%s is " KS_STALE_VIEW, name);
+  if (!ks_view_refresh(view)) ks_arg_fail(L, arg, "%s is stale: %s", name, ks_view_why_stale(view));
   return view;
 }
 

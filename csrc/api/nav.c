@@ -105,7 +105,8 @@ static int nav_start(lua_State *L) {
   ks_view *costs = luaL_testudata(L, COSTS, KS_VIEW), *view = luaL_testudata(L, GOALS, KS_VIEW);
   if (!costs || !ks_view_refresh(costs) || costs->span.type != KS_U8 || costs->span.count != cells)
     return refuse(L, "map.cost must be a view with a u8 for each cell");
-  if (view && !ks_view_refresh(view)) return refuse(L, "goals is " KS_STALE_VIEW);
+  if (view && !ks_view_refresh(view))
+    return refuse(L, lua_pushfstring(L, "goals is stale: %s", ks_view_why_stale(view)));
   if (!view && !lua_istable(L, GOALS))
     return refuse(L, lua_pushfstring(L, "goals must be an array, a view or a list of cells, got %s",
                                      ks_describe(L, GOALS)));

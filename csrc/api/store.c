@@ -94,8 +94,10 @@ static int store_entity_id(lua_State *L) {
 static int next_entity_id(lua_State *L) {
   const ks_store *store = &ks_to_holder(L, lua_upvalueindex(1))->store;
   if (store->epoch != (uint64_t)lua_tointeger(L, lua_upvalueindex(2)))
-    ks_raise(L, "entityIds is stale: a row has left the store; to delete as you go, count down "
-                "from rows() - 1");
+    ks_raise(L, "entityIds is stale: %s",
+             store->cause == KS_ROW_DROPPED
+                 ? "a row has left the store; to delete as you go, count down from rows() - 1"
+                 : ks_why_stale(store->cause));
   lua_Integer row = lua_tointeger(L, lua_upvalueindex(3));
   if (row >= store->count) {
     lua_pushnil(L);
@@ -210,7 +212,7 @@ static int store_drop_row(lua_State *L) {
       ks_array_drop(&column->arrays[k], last, row);
   }
   if (store->boxed) ks_unbox_rows(L, 1, store, row, 1);
-  lua_pushinteger(L, ks_store_drop(store, row));
+  lua_pushinteger(L, ks_store_drop(store, row, KS_ROW_DROPPED));
   holder->dropping = -1;
   holder->dropped = (ks_set){0};
   return 1;

@@ -5,7 +5,7 @@
 static inline ks_view *self(lua_State *L) {
   ks_view *view = ks_is_self(L, 1);
   if (!view) ks_arg_refuse(L, 1, "v", "a view");
-  if (!ks_view_refresh(view)) ks_raise(L, "this view is " KS_STALE_VIEW);
+  if (!ks_view_refresh(view)) ks_raise(L, "this view is stale: %s", ks_view_why_stale(view));
   return view;
 }
 

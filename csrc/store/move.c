@@ -76,8 +76,8 @@ static void move_columns(ks_archetype *to, ks_archetype *from, const batch *movi
          (size_t)moving->count * sizeof(int64_t));
   from->store.count -= moving->count;
   to->store.count += moving->count;
-  from->store.epoch++;
-  to->store.epoch++;
+  ks_store_end_epoch(&from->store, KS_ENTITY_MOVED_OUT);
+  ks_store_end_epoch(&to->store, KS_ENTITY_MOVED_IN);
 }
 
 // Moves the entity and its slot as the next of a batch, and returns the row that it left.

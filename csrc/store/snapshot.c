@@ -255,7 +255,8 @@ static void apply_section(const ks_section *section, ks_world *world) {
 }
 
 void ks_snapshot_apply(ks_snapshot snapshot, ks_world *world) {
-  for (int32_t k = 0; k < world->archetype_count; k++) ks_store_empty(&world->archetypes[k]->store);
+  for (int32_t k = 0; k < world->archetype_count; k++)
+    ks_store_empty(&world->archetypes[k]->store, KS_WORLD_RESTORED);
   for (uint32_t k = 0; k < snapshot.archetypes; k++) {
     ks_section section;
     if (ks_snapshot_section(&snapshot, world, &section)) apply_section(&section, world);

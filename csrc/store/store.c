@@ -77,7 +77,7 @@ ks_group *ks_store_unplaced(ks_store *store) {
 }
 
 void ks_store_release(ks_store *store) {
-  ks_store_empty(store);
+  ks_store_empty(store, KS_STORE_RELEASED);
   ks_store_unplace(store, &store->own);
 }
 
@@ -128,8 +128,8 @@ void ks_store_prepare(ks_store *store, int64_t rows) {
 
 void ks_store_clear_next(ks_store *store) { zero(&store->own, store->count, 1); }
 
-void ks_store_empty(ks_store *store) {
-  store->epoch++;
+void ks_store_empty(ks_store *store, ks_cause cause) {
+  ks_store_end_epoch(store, cause);
   store->count = store->limit = store->ready = 0;
   for (const ks_group *group = store->own.next; group; group = group->next)
     store->columns[group->accessory->id] = (ks_column){0};

@@ -7,6 +7,7 @@
 #define KS_STORE_STORE_H
 
 #include "base/element.h"
+#include "store/cause.h"
 
 #ifndef KS_MAX_COMPONENTS
 #define KS_MAX_COMPONENTS 256
@@ -65,11 +66,12 @@ typedef struct ks_column {
 typedef struct ks_store {
   uint64_t epoch; // rises whenever a row leaves
   int64_t count;
-  int64_t limit; // what reserve checks: `ready`, or 0 while a delete is under way
+  ks_cause cause; // why the epoch last rose
+  bool boxed;     // some array holds boxes
+  int64_t limit;  // what reserve checks: `ready`, or 0 while a delete is under way
   int64_t *entities;
 
   int64_t ready, capacity;
-  bool boxed;   // some array holds boxes
   ks_group own; // its first array is `entities`, and the accessories follow it
   ks_column columns[KS_MAX_COMPONENTS];
 } ks_store;
@@ -82,6 +84,12 @@ _Static_assert(offsetof(ks_store, entities) + sizeof(int64_t *) <= KS_CACHE_LINE
 
 static inline void *ks_align_to_line(void *memory) {
   return (unsigned char *)memory + (-(uintptr_t)memory & (KS_CACHE_LINE - 1));
+}
+
+// Makes every view of the store stale.
+static inline void ks_store_end_epoch(ks_store *store, ks_cause cause) {
+  store->epoch++;
+  store->cause = cause;
 }
 
 // `arrays` has room for the entities and for every field of the columns to come.
@@ -116,7 +124,7 @@ void ks_store_prepare(ks_store *store, int64_t rows);
 void ks_store_clear_next(ks_store *store);
 
 // Removes every row and hides the accessories. The blocks stay.
-void ks_store_empty(ks_store *store);
+void ks_store_empty(ks_store *store, ks_cause cause);
 
 // The next row, or -1 if the store is full, is not claimed or needs ks_store_prepare.
 static inline int64_t ks_store_reserve(ks_store *store, int64_t entity) {
@@ -176,9 +184,9 @@ KS_INLINE void ks_column_clear(const ks_column *column, int64_t row) {
 }
 
 // Removes a row from every array. Returns the entity that was in the last row.
-static inline int64_t ks_store_drop(ks_store *store, int64_t row) {
+static inline int64_t ks_store_drop(ks_store *store, int64_t row, ks_cause cause) {
   int64_t last = --store->count, moved = store->entities[last];
-  store->epoch++;
+  ks_store_end_epoch(store, cause);
   for (const ks_group *group = &store->own; group; group = group->next)
     for (const ks_array *array = group->arrays, *end = array + group->count; array < end; array++)
       ks_array_drop(array, row, last);

@@ -83,7 +83,8 @@ int64_t ks_world_bytes(const ks_world *world) {
 
 void ks_world_delete(ks_world *world, ks_slot *slot) {
   int32_t row = slot->row;
-  world->slots[ks_entity_slot(ks_store_drop(&slot->archetype->store, row))].row = row;
+  int64_t moved = ks_store_drop(&slot->archetype->store, row, KS_ENTITY_DELETED);
+  world->slots[ks_entity_slot(moved)].row = row;
   world->live--;
   if (slot->generation == KS_LAST_GENERATION) { // the slot retires, so that no id comes round again
     *slot = (ks_slot){0};

@@ -141,7 +141,7 @@ KS_INLINE int64_t ks_world_spawn(ks_world *world, ks_archetype *archetype) {
   int64_t entity = ks_entity_of(index, generation);
   int64_t row = ks_store_reserve(&archetype->store, entity);
   world->slots[index] = (ks_slot){archetype, (int32_t)row, generation};
-  archetype->store.epoch++;
+  ks_store_end_epoch(&archetype->store, KS_ENTITY_SPAWNED);
   world->live++;
   return entity;
 }

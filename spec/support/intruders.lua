@@ -7,7 +7,7 @@ local worlds = require("spec.support.worlds")
 local C, random = worlds.C, math.random
 
 -- What a call may rightly say when the ground has moved under it.
-local EXCUSES = { "not alive", "stale", "during a walk", "restored during", "row must be",
+local EXCUSES = { "not alive", "stale", "inside a w:query", "restored during", "row must be",
   "half deleted", "already dropped", "out of bounds" }
 
 local function attempt(calls)

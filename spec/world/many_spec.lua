@@ -99,7 +99,7 @@ describe("setMany and removeMany", function()
       w:setMany(chunk:entities(), C.Burning, 2)
       w:setMany(chunk:entities(), C.Health, 7)
       w:removeMany(chunk:entities(), C.Enemy)
-      raises("during a walk by chunk", w.setMany, w, chunk:entities(), C.Enemy)
+      raises("inside a w:query loop", w.setMany, w, chunk:entities(), C.Enemy)
       assert.same({ 2, 7 }, { chunk:column(C.Burning)[2], chunk:column(C.Health)[2] })
     end
   end)

@@ -133,7 +133,7 @@ describe("a world's", function()
           { w.set, still, C.Enemy }, { w.remove, still, C.Position }, { w.restore, before },
         }) do
           assert.matches("kernel.list.*w:deleteMany.*w:each",
-            raises("during a walk by chunk", call[1], w, call[2], call[3]))
+            raises("inside a w:query loop", call[1], w, call[2], call[3]))
         end
       end
       assert.equal(before, w:snapshot())
@@ -151,7 +151,7 @@ describe("a world's", function()
     it("holds the world until the outermost walk ends", function()
       for _ in w:query(C.Enemy) do
         assert.equal(3, #byChunk(w))
-        raises("during a walk by chunk", w.spawn, w)
+        raises("inside a w:query loop", w.spawn, w)
       end
       assert.is_truthy(w:spawn())
     end)
@@ -161,7 +161,7 @@ describe("a world's", function()
         for _ in w:query() do coroutine.yield() end
       end)
       coroutine.resume(thread)
-      raises("during a walk by chunk", w.spawn, w)
+      raises("inside a w:query loop", w.spawn, w)
       return thread
     end
 
@@ -193,7 +193,7 @@ describe("a world's", function()
         w:delete(still)
         assert.same({ moving, enemy }, byChunk(w))
         if type(kept[1]) == "thread" then coroutine.close(kept[1]) end
-        for _ in w:query() do raises("during a walk by chunk", w.spawn, w) end
+        for _ in w:query() do raises("inside a w:query loop", w.spawn, w) end
       end)
     end
   end)
@@ -225,7 +225,7 @@ describe("a world's", function()
     end)
 
     it("raises if the world is restored under it", function()
-      raises("restored during this walk", function()
+      raises("restored during this w:each loop", function()
         for _ in w:each() do w:restore(w:snapshot()) end
       end)
       assert.equal(3, #byEntity(w))

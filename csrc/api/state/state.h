@@ -65,7 +65,7 @@ typedef struct ks_parts {
 // Whether the part can be saved or restored just now. The error starts with the part's name.
 static inline bool ks_part_usable(const ks_part *part, const char *name, ks_error *error) {
   if (part->kind == KS_VIEW_PART && !ks_view_refresh(part->object))
-    return ks_fail(error, "part \"%.100s\" is " KS_STALE_VIEW, name);
+    return ks_fail(error, "part \"%.100s\" is stale: %s", name, ks_view_why_stale(part->object));
   const ks_world *world = part->kind == KS_WORLD_PART ? part->object : NULL;
   for (int32_t id = 0; world && id < world->component_count; id++)
     if (world->shapes[id]->form == KS_BOXED)

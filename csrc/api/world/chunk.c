@@ -42,7 +42,7 @@ KS_INLINE const chunk *self(lua_State *L) {
   const chunk *rows = ks_sealed_self(L, sizeof *rows, SEAL);
   if (!rows) ks_arg_refuse(L, 1, "self", "a chunk");
   if (rows->epoch != rows->store->epoch)
-    ks_raise(L, "this chunk is stale: a row has entered or left its archetype; query again");
+    ks_raise(L, "this chunk is stale: %s", ks_why_stale(rows->store->cause));
   return rows;
 }
 

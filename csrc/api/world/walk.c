@@ -47,7 +47,7 @@ static void arg_filter(lua_State *L, const ks_world *world, bool by_chunk, ks_fi
     else if (term < 0 && by_chunk)
       ks_arg_fail(L, arg,
                   "%s is an accessory, so a chunk mixes rows with and without it: test "
-                  "chunk:presence, or walk by entity with w:each",
+                  "chunk:presence, or loop with w:each",
                   ks_def_of(shape)->label);
     else
       ks_set_add(term < 0 ? &filter->without_accessories : &filter->with_accessories, shape->id);
@@ -124,8 +124,8 @@ void ks_refuse_if_walking(lua_State *L, ks_lua_world *self, const char *action) 
   self->open_walks = open;
   if (open)
     ks_raise(L,
-             "cannot %s during a walk by chunk: append the entities to a kernel.list and act on it "
-             "after the loop, as w:deleteMany(list) does, or walk by entity with w:each",
+             "cannot %s inside a w:query loop: append the entities to a kernel.list and act on it "
+             "after the loop, as w:deleteMany(list) does, or loop with w:each",
              action);
 }
 
@@ -167,7 +167,7 @@ static int walk_close(lua_State *L) {
 
 static int next_entity(lua_State *L, walk *self) {
   if (self->restores != self->owner->restores)
-    ks_raise(L, "the world was restored during this walk by entity: start another");
+    ks_raise(L, "the world was restored during this w:each loop: start another");
   while (self->next < self->count) {
     int64_t entity = self->entities[self->next++];
     if (ks_filter_entity(&self->filter, &self->owner->world, entity)) {

@@ -67,7 +67,7 @@ function view.records(fields)
     local kind = core.kernel.inspect(field)
     if type(name) ~= "string" then refuse("a field's name must be a string", type(name)) end
     if kind ~= "view" then
-      local got = kind == "stale" and "a stale one" or type(field)
+      local got = kind == "stale" and "a stale one: " .. core.kernel.whyStale(field) or type(field)
       refuse("fields." .. name .. " must be a view", got)
     end
     own[name], shortest = field, shortest and #shortest <= #field and shortest or field

@@ -2,6 +2,7 @@
 -- draw or to pick from. Reading one makes no garbage.
 
 local check = require("game.sim.gpu.check")
+local whyStale = require("game.sim.core").kernel.whyStale
 
 ---@alias kessrel.RowColumn number|kessrel.View
 
@@ -56,6 +57,8 @@ function rows.read(call, shape, given)
     local column = rawget(given, name)
     if column == nil then column = shape.defaults[name] end
     if isView(column) then
+      local why = whyStale(column)
+      if why then error(("%s: %s is stale: %s"):format(call, name, why), check.caller()) end
       length = math.min(length or #column, #column)
     elseif type(column) == "number" then
       column = column + 0.0

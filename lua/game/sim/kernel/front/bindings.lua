@@ -290,8 +290,7 @@ function Bindings:objectOf(g, binding)
   local now = binding.now
   local kind, shape, elementType, readonly, isList = vm.inspect(now)
   if kind == "stale" then
-    g:refuse(("use %s, a stale view"):format(binding.name),
-      "a row has left its store or the store was released, so ask for the column again")
+    g:refuse(("use %s, a stale view"):format(binding.name), vm.whyStale(now))
   end
   local object = (kind or type(now) == "table") and self:newObject(kind or "table", now)
     or self:intern(now)
