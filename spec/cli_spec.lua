@@ -135,7 +135,7 @@ describe("the command", function()
   local function signalled(words, script, prefix)
     return kessrel(words .. [[ & p=$!; unset LD_PRELOAD
       until grep -q '^SigCgt:.*[4-7c-f]...$' /proc/$p/status; do kill -0 $p || exit 9; sleep 0.02
-      done; ]] .. script .. "; wait $p", "cd .; " .. (prefix or ""))
+      done; ]] .. script .. "; wait $p", "cd .; " .. (prefix or "env --default-signal=HUP"))
   end
 
   for _, name in ipairs({ "INT", "TERM", "HUP" }) do

@@ -14,7 +14,7 @@ local wild = require("spec.fuzz.wild")
 
 local random = math.random
 
-local CALLS, MAX_DEPTH, SLOW_SECONDS = 400, 3, 20
+local CALLS, MAX_DEPTH, MAX_NESTED, SLOW_SECONDS = 400, 3, 200, 20
 local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.download",
   "^window", "^draw", "^camera:control" }
 
@@ -44,7 +44,7 @@ local STATE = {
 
 local withGl, trace, failure
 local functions, names, accepted = surface.modules(), {}, {}
-local calls, depth, intrusions, intruding = 0, 0, 0, false
+local calls, depth, nested, intrusions, intruding = 0, 0, 0, 0, false
 local theme = {}
 
 local function excluded(name)
@@ -146,15 +146,15 @@ local function invoke(name, fn, arguments, object)
   local before = state and name ~= "battle:step" and random(3) == 1 and state(object)
   local indent = ("  "):rep(depth)
   trace:write(indent, name, "(", pool.describeAll(arguments, 1), ")\n"):flush()
-  local start, protect = clock.now(), random(8) == 1 and inCoroutine or pcall
+  local start, protect = os.clock(), random(8) == 1 and inCoroutine or pcall
   function repeatLast() invoke(name, fn, arguments, object) end
-  calls, depth = calls + 1, depth + 1
+  calls, depth, nested = calls + 1, depth + 1, depth > 0 and nested + 1 or 0
   if intruding and depth == 1 and random(4) == 1 then
     collectgarbage("restart") -- so that the call's first allocation runs the finalisers
   end
   local results = table.pack(protect(fn, table.unpack(arguments, 1, arguments.n)))
   depth = depth - 1
-  if clock.now() - start > SLOW_SECONDS then fail(name .. " took too long") end
+  if os.clock() - start > SLOW_SECONDS then fail(name .. " took too long") end
   trace:write(indent, results[1] and "--> " or "--! ", pool.describeAll(results, 2), "\n")
 
   if results[1] then
@@ -201,7 +201,7 @@ end
 -- Notes that a script's own code ran inside a call, and may make a call from there.
 function wild.intrude(calling)
   intrusions = intrusions + 1
-  if not (calling and depth > 0 and depth < MAX_DEPTH) then return end
+  if not (calling and depth > 0 and depth < MAX_DEPTH and nested < MAX_NESTED) then return end
   local outer = depth
   local ok, message = xpcall(random(4) == 1 and repeatLast or step, debug.traceback)
   depth = outer

@@ -58,7 +58,7 @@ local function isBeyond(a, b)
 end
 
 --- The squares of a coarse chart that a berth may touch, each as a list of the berths there.
----@param chart table<integer, kessrel.Berth[]>
+---@param chart { side: number, [integer]: kessrel.Berth[] }
 ---@param berth kessrel.Berth
 ---@return kessrel.Berth[][]
 local function squaresOf(chart, berth)

@@ -209,13 +209,13 @@ end
 
 -- Painting ---------------------------------------------------------------------------------------
 
----@alias kessrel.Brush fun(patch: kessrel.Patch, paint: fun(cell: integer, x: number, z: number))
+---@alias kessrel.PatchPainter fun(patch: kessrel.Patch, paint: fun(cell: integer, x: number, z: number))
 
 --- A function that visits each cell whose centre a shape covers, on one copy of the field.
 ---@param battle kessrel.Battle
 ---@param map kessrel.Map
 ---@param tile integer
----@return kessrel.Brush
+---@return kessrel.PatchPainter
 local function brushFor(battle, map, tile)
   local size, one = map.cellSize, battle.scenario.field
   local midX, midZ = field.tileCentre(battle, tile)

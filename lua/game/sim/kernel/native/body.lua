@@ -156,6 +156,7 @@ end
 ---@param ... kessrel.native.Value|string
 ---@return kessrel.native.Value
 function Body:call(type, name, ...)
+  ---@type table, boolean?, boolean?
   local arguments, uniform, steady = { ... }, true, true
   for place, argument in ipairs(arguments) do
     if argument.c then

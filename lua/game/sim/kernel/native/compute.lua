@@ -52,7 +52,9 @@ end
 ---@param c kessrel.native.Value
 ---@return kessrel.native.Value?
 local function shortcut(body, op, a, b, c)
-  if op == "SELECT" and (a.constant ~= nil or b == c) then return a.constant and b or c end
+  if op == "SELECT" and (a.constant ~= nil or b == c) then
+    return a.constant and b --[[@as kessrel.native.Value]] or c
+  end
   if op == "SELECT" and c.constant == 0 then return body:call("wu", "wide_where", a, b) end
   if op == "SELECT" and b.constant == 0 then return body:call("wu", "wide_where_not", a, c) end
   if op == "IADDIF" and c.constant == 1 then return body:call("wu", "wide_count", a, b) end

@@ -40,7 +40,7 @@ function control.branches(body, at, to)
     local each = body.program.code[pc]
     local access = each.kinds:find("^w") and body.program.accesses[each.operand[1]]
     local granted = access and body.granted and body.granted[access.number + 1]
-    local isStrided = granted and granted.stride * access.scale > 8
+    local isStrided = access and granted and granted.stride * access.scale > 8
       and not body.fields[access.number]
     local isShared = each.op == "GATHER" and not written[each.names[3]]
       and body:peek(each.names[3]).uniform
@@ -87,7 +87,7 @@ end
 ---@param range kessrel.native.Range
 ---@return integer
 function control.skip(body, at, to, range)
-  local mask, live, pc = body:read(at.names[1]), body:live(at.names[1]), at.target
+  local mask, live, pc = body:read(at.names[1]), body:live(at.names[1]), assert(at.target)
   body:open()
   body.scope.known.some = mask
   range(body, at.pc + 1, pc)

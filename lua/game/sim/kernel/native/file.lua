@@ -180,8 +180,9 @@ local function programs(forms, wants)
   end
   tables[#tables + 1] = ("static const ks_baked_file baked = {UINT64_C(0x%016x), %d, %s};\n")
     :format(native.stamp, #rows, #rows > 0 and "programs" or "NULL")
-  for set, list in ipairs(functions) do functions[set] = table.concat(list) end
-  return functions, table.concat(tables)
+  local code = {}
+  for set, list in ipairs(functions) do code[set] = table.concat(list) end
+  return code, table.concat(tables)
 end
 
 local CHOICE = [[

@@ -75,7 +75,8 @@ local function walkOf(body, number)
     body:declare("wide_walk", nil, true, body.setup), body:declare("int", "0", true, body.entry),
     body:declare("int", "0", true, body.entry),
   }
-  return table.unpack(body.shared[key])
+  local names = body.shared[key]
+  return names[1], names[2], names[3]
 end
 
 --- The name of the bits of every vector's live lanes.

@@ -96,8 +96,9 @@ function ramps.follow(body, at, values, result)
   local base, slope
   if a then base, slope = linear(at.op, a, b, factor --[[@as integer?]]) end
   if a and base and slope and slope > -STEEPEST and slope < STEEPEST then
-    local holds = (not b or b.holds == "true" or b.holds == a.holds) and a.holds
-      or a.holds == "true" and b.holds or ("%s & %s"):format(a.holds, b.holds)
+    local also = b and b.holds or "true"
+    local holds = (also == "true" or also == a.holds) and a.holds
+      or a.holds == "true" and also or ("%s & %s"):format(a.holds, also)
     result.ramp, result.slope = ramps.new(body, base, slope, holds), slope
     return
   end

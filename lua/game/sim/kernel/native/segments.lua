@@ -27,7 +27,7 @@ local function endOf(program, from, canPrint, landings)
   while pc < to or unmet > 0 do
     local at = program.code[pc]
     local walk = at.kinds:find("u") and at.operand[at.kinds:find("u")]
-    if at.op == "SEEK" then
+    if walk and at.op == "SEEK" then
       walking[walk], unmet = "due", unmet + (walking[walk] == "due" and 0 or 1)
     elseif walk then
       if not walking[walk] then return nil end
