@@ -15,8 +15,8 @@ void KS_LANES(ks_vm_lookup)(ks_vm_worker *worker, const ks_vm_instruction *at) {
   ks_vm_table of = program->tables[at->operand[2]];
   const uint64_t *cells = program->cells + of.cell;
   // Each call is compiled for its size of table.
-  if (of.count <= 4) // NOLINT(bugprone-branch-clone)
-    look_up(VECTORS_OF(0), VECTORS_OF(1), cells, of);
+  if (of.count <= 4)
+    look_up(VECTORS_OF(0), VECTORS_OF(1), cells, of); // NOLINT(bugprone-branch-clone)
   else if (of.count <= 8)
     look_up(VECTORS_OF(0), VECTORS_OF(1), cells, of);
   else
