@@ -257,6 +257,15 @@ describe("a gate", function()
     runUntil(battle, 900, function() return battle.deaths > 0 end)
   end)
 
+  it("is battered down by a lone giant, whose body keeps it more than a cell away", function()
+    local battle = on({ walls = { WALL }, gates = { { width = 8, depth = 4, health = 350 } } },
+      { army("soldier", 0, -40), army("titan", 0, 12) }, { titan = { missile = "none" } })
+    runUntil(battle, 300, function() return battle:gates()[1].health < 350 end)
+    assert.is_true(battle.unit.z[battle:groups()[2].first] <= 2 + 2 + 3 + 2.5)
+    assert.equal(70, run(battle, 11 * 60):gates()[1].health) -- four blows, 3 s apart
+    assert.equal("fallen", run(battle, 2 * 60):gates()[1].state)
+  end)
+
   it("keeps out its own side, and all if it has no health, until it opens", function()
     for _, gate in ipairs({ { opens = 8 }, { opens = 8, health = 1, side = "swarm" } }) do
       local battle = run(siege(gate), 8 * 60)

@@ -56,9 +56,22 @@ function gates.price(battle, sides, cost)
   end
 end
 
+--- The gate that a unit of group g can strike from (x, z), or 0. One that is wider than a cell may
+--- stand further off than that, so it also reaches toward its anchor, which does come to the gate.
+local function atHand(g, x, z, group, gate, stats, map)
+  local number = gate.beside[ground.cell(map, x, z)]
+  if number > 0 or 2 * stats.radius <= map.cellSize then return number end
+  local dx, dz = group.anchorX[g] - x, group.anchorZ[g] - z
+  local part = math.min(1.0, (stats.radius + stats.reach) / math.sqrt(dx * dx + dz * dz))
+  dx, dz = dx * part, dz * part
+  if not ground.isClear(map, x, z, dx, dz) then return 0 end
+  return gate.beside[ground.cell(map, x + dx, z + dz)]
+end
+
 local batter = kernel.new(function(i, unit, group, gate, stats, map)
   if unit.fighting[i] == 0 then return end
-  local number, g = gate.beside[ground.cell(map, unit.x[i], unit.z[i])], unit.group[i]
+  local g = unit.group[i]
+  local number = atHand(g, unit.x[i], unit.z[i], group, gate, stats, map)
   local battering = number > 0 and gate.shut[number] == 1 and has(gate.foes[number], unit.side[i])
     and unit.target[i] < 0 and group.order[g] == ORDER.attack and group.routing[g] == 0
   unit.battering[i] = battering and 1 or 0
