@@ -143,6 +143,19 @@ describe("the viewer's scene #gl", function()
     assertNear({ x = -5, y = -12 }, { x = order.x, y = order.z }, 0.05)
   end)
 
+  it("leaves the trees' shadows at their feet, however high the field's edge is", function()
+    local function woodsBeside(digit)
+      local shown <close> = Scene.new(Battle.new({ units = U.new(), scenario = {
+        field = { width = 60, depth = 60 }, armies = {}, terrain = { heights = { digit } },
+      } }), canvas)
+      local cam = shown.camera -- 30 m above the plain, with its back to the field
+      cam.x, cam.y, cam.z, cam.yaw, cam.pitch, cam.distance = 0, 9 - tonumber(digit), 58, 0, 1, 25
+      canvas:render(function() shown:draw({ detail = 1 }) end)
+      return buffer.tostring(canvas:pixels())
+    end
+    assert.is_nil(change(woodsBeside("0"), woodsBeside("9")))
+  end)
+
   it("puts the times, a note and the outcome each in its place, whatever their text", function()
     finally(function() battle.outcome = nil end)
     local plain = pixels({})

@@ -27,7 +27,7 @@ local NO_OPTIONS = {}
 ---@field detail? number above 1, the finer meshes are kept to a greater distance
 ---@field tint? kessrel.View a u32 for each slot: 0xRRGGBB multiplies its colours, and 0 is none
 ---@field scale? kessrel.View an f32 for each slot, which multiplies its size
----@field ground? kessrel.Map that the shadows fall on; the camera's if absent
+---@field ground? kessrel.Map|false that the shadows fall on, or none; the camera's if absent
 
 ---@class kessrel.Crowd
 ---@field package passes kessrel.Passes? nil once it is closed
@@ -74,7 +74,7 @@ local function checkOptions(options, given, view, capacity)
     if light == nil then light = given.light end
     if map == nil then map = given.ground end
   end
-  view.ground = map ~= nil and ground.check("crowd:draw: ground", map) or nil
+  view.ground = map and ground.check("crowd:draw: ground", map) or nil
   light = camera.direction(
     check.numbers("crowd:draw: light", light == nil and LIGHT or light, 3, -1e9, 1e9, view.light))
   if not light or light[2] < 0.1 then

@@ -116,7 +116,7 @@ function Scene:draw(shot)
   if self.land then self.land:drawBelow(cam) end
   self.effects:drawBelow(cam)
   drawChoice(self, chosen)
-  self.woods:draw(cam, { detail = shot.detail })
+  self.woods:draw(cam, { detail = shot.detail, ground = false }) -- they stand beyond the map
   self.dress.crowd:draw(cam, { detail = shot.detail, tint = tint })
   self.effects:drawAbove(cam)
   if self.land then self.land:drawAbove(cam) end
