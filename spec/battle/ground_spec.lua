@@ -57,12 +57,17 @@ local function settle(battle, seconds)
   error(("they had not settled after %d s"):format(seconds), 2)
 end
 
+-- A man who was jostled on terrain may have stood at ease within his own radius of his place.
 local function assertFormedAt(battle, first, x, z)
-  local places = battle.units.formation()
+  local places, unit, atEase = battle.units.formation(), battle.unit, 0
   for place = 0, 99 do
-    assert.near(x + places.x[place], battle.unit.x[first + place], 0.05)
-    assert.near(z + places.z[place], battle.unit.z[first + place], 0.05)
+    local dx, dz = x + places.x[place] - unit.x[first + place],
+      z + places.z[place] - unit.z[first + place]
+    local off = math.sqrt(dx * dx + dz * dz)
+    assert.near(0, off, battle.map and 0.45 or 0.05)
+    atEase = atEase + (off > 0.05 and 1 or 0)
   end
+  assert.is_true(atEase <= 1)
 end
 
 local function flowsInUse(battle)
@@ -264,6 +269,17 @@ describe("a gate", function()
     assert.is_true(battle.unit.z[battle:groups()[2].first] <= 2 + 2 + 3 + 2.5)
     assert.equal(70, run(battle, 11 * 60):gates()[1].health) -- four blows, 3 s apart
     assert.equal("fallen", run(battle, 2 * 60):gates()[1].state)
+  end)
+
+  it("is stormed by a group that has no place within reach of it", function()
+    local battle = battles.small({
+      field = { width = 60, depth = 60 }, castes = { brute = { spacing = 12 } },
+      terrain = { walls = { WALL }, gates = { { width = 4, depth = 4, health = 60 } } },
+      armies = { army("soldier", 0, -25), army("brute", 0, 8, { files = 2, ranks = 1 }) },
+      tuning = { soldier = { missile = "none" } },
+    })
+    assert.equal("fallen", run(battle, 20 * 60):gates()[1].state)
+    runUntil(battle, 1200, function() return battle.deaths > 0 end)
   end)
 
   it("keeps out its own side, and all if it has no health, until it opens", function()

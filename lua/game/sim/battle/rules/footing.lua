@@ -5,6 +5,7 @@
 
 local berths = require("game.sim.battle.berths")
 local flows = require("game.sim.battle.flows")
+local gates = require("game.sim.battle.rules.gates")
 local ground = require("game.sim.battle.ground")
 local kernel = require("game.sim.kernel")
 local ranks = require("game.sim.battle.rules.ranks")
@@ -123,7 +124,9 @@ end
 --- the anchor cannot see comes toward the anchor until it can.
 local function toPlace(i, g, x, z, dx, dz, unit, group, stats, spacing, map)
   local anchorX, anchorZ, pace = group.anchorX[g], group.anchorZ[g], 1.0
-  if isMarching(g, group) then
+  if gates.isStorming(g, group) then
+    dx, dz = 0.0, 0.0
+  elseif isMarching(g, group) then
     dx, dz, pace = inColumn(unit.place[i], g, x - anchorX, z - anchorZ, dx, dz, group, spacing)
   end
   local part = room(map, anchorX, anchorZ, dx, dz, ANY)
@@ -154,7 +157,7 @@ local tread = kernel.new(function(i, unit, group, places, stats, spacing, map, t
   local distance = sqrt(toX * toX + toZ * toZ)
 
   -- One that stands in its rank has nothing to look out for.
-  if distance > stats.radius or isMarching(g, group) then
+  if distance > stats.radius or isMarching(g, group) or gates.isStorming(g, group) then
     local heading = unit.heading[i]
     toX, toZ, pace, walled = toPlace(i, g, x, z, dx, dz, unit, group, stats, spacing, map)
     distance = sqrt(toX * toX + toZ * toZ)

@@ -1,5 +1,6 @@
 -- Gates: a gate is a wall until its time comes to open, or until its enemies have battered it down.
 -- A unit batters one when it stands beside it under an order to attack, with nobody to fight.
+-- A group that has come to a gate that nobody strikes breaks ranks, and storms it.
 
 local Sides = require("game.sim.battle.sides")
 local ground = require("game.sim.battle.ground")
@@ -10,10 +11,18 @@ local view = require("game.sim.view")
 
 local ORDER, has = orders.KIND, Sides.has
 
+local PATIENCE = 40 -- turns that a group waits at a gate for somebody to strike it
+
 ---@class kessrel.GatesRule: kessrel.BuiltInRule
 local gates = {
   name = "gates", onTerrain = true,
-  columns = { unit = { battering = "u8" } },
+  columns = {
+    unit = { battering = "u8" },
+    group = {
+      gateHealth = "f64", -- of the gate that it is at, in its last turn,
+      waited = "u8", -- and the turns for which that has not changed, up to PATIENCE
+    },
+  },
 }
 
 --- What a cell of an enemy's gate costs a group that seeks a way: it would walk that much further
@@ -56,6 +65,29 @@ function gates.price(battle, sides, cost)
   end
 end
 
+--- Whether group g is there to break a gate, if `number` is one.
+local function besieges(g, number, group, gate)
+  return number > 0 and gate.shut[number] == 1 and has(gate.foes[number], group.side[g])
+    and group.order[g] == ORDER.attack and group.routing[g] == 0
+end
+
+--- The places of a group's survivors may all be out of reach of the gate that its anchor is at.
+local wait = kernel.new(function(g, group, gate, map)
+  if group.alive[g] == 0 then return end
+  local number = gate.beside[ground.cell(map, group.anchorX[g], group.anchorZ[g])]
+  local waited, health = group.waited[g], gate.health[number]
+  if not besieges(g, number, group, gate) then
+    waited = 0
+  elseif waited < PATIENCE then
+    waited = health == group.gateHealth[g] and waited + 1 or 0
+  end
+  group.waited[g], group.gateHealth[g] = waited, health
+end)
+
+--- Whether group g's units should all make for its anchor. Kernels call this.
+---@return boolean
+function gates.isStorming(g, group) return group.waited[g] == PATIENCE end
+
 --- The gate that a unit of group g can strike from (x, z), or 0. One that is wider than a cell may
 --- stand further off than that, so it also reaches toward its anchor, which does come to the gate.
 local function atHand(g, x, z, group, gate, stats, map)
@@ -72,8 +104,7 @@ local batter = kernel.new(function(i, unit, group, gate, stats, map)
   if unit.fighting[i] == 0 then return end
   local g = unit.group[i]
   local number = atHand(g, unit.x[i], unit.z[i], group, gate, stats, map)
-  local battering = number > 0 and gate.shut[number] == 1 and has(gate.foes[number], unit.side[i])
-    and unit.target[i] < 0 and group.order[g] == ORDER.attack and group.routing[g] == 0
+  local battering = besieges(g, number, group, gate) and unit.target[i] < 0
   unit.battering[i] = battering and 1 or 0
   if battering and unit.cooldown[i] == 0 then
     unit.cooldown[i], unit.stateTime[i] = stats.cooldown, 0
@@ -83,6 +114,8 @@ end)
 
 function gates.step(battle)
   local inner, gate = battle.inner, battle.inner.gate
+  local firstGroup, groups = time.share(inner.plan.counts.group, battle.tick)
+  wait:run(firstGroup, groups, inner.group, gate, battle.map)
   for _, caste in ipairs(inner.fielded) do
     local _, _, first, count = time.turn(caste, battle.tick)
     batter:run(first, count, inner.unit, inner.group, gate, caste.stats, battle.map)
