@@ -209,7 +209,8 @@ end
 
 -- Painting ---------------------------------------------------------------------------------------
 
----@alias kessrel.PatchPainter fun(patch: kessrel.Patch, paint: fun(cell: integer, x: number, z: number))
+---@alias kessrel.PatchPainter
+---| fun(patch: kessrel.Patch, paint: fun(cell: integer, x: number, z: number))
 
 --- A function that visits each cell whose centre a shape covers, on one copy of the field.
 ---@param battle kessrel.Battle
