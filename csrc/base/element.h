@@ -9,10 +9,12 @@
 #include <stdint.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are little-endian");
+__extension__ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+                             "elements are little-endian");
 // 16 differs from 0 only for _Float16.
-_Static_assert((FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 16) && sizeof 1.0 == sizeof(double),
-               "these CFLAGS change how floats round, and so would change results");
+__extension__ _Static_assert((FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 16) &&
+                                 sizeof 1.0 == sizeof(double),
+                             "these CFLAGS change how floats round, and so would change results");
 
 // X(NAME, name, C type)
 #define KS_INTEGER_TYPES(X)                                                                        \

@@ -30,7 +30,7 @@ end
 return game
 ]]
 
-describe("a baked game #linux", function()
+describe("a baked game", function()
   local folder
   local function play(source) return lua('local game = require("game") ' .. source) end
   local function demand(source)

@@ -7,7 +7,9 @@ fail() {
 }
 
 end_session() {
-  wineserver --kill 2>/dev/null && wineserver --wait
+  [ -z "${keeper:-}" ] || { kill "$keeper" && wait "$keeper"; } 2>/dev/null
+  wineserver --kill 2>/dev/null
+  wineserver --wait
   [ -z "${display:-}" ] || { kill "$display" && wait "$display"; } || true
   rm -rf --one-file-system "$work"
 }
@@ -28,3 +30,4 @@ unset WAYLAND_DISPLAY
 tools/wine cmd /c exit </dev/null >"$work/wine.log" 2>&1 || fail "$(cat "$work/wine.log")"
 mkfifo "$work/silence"
 tools/wine cmd <>"$work/silence" >"$work/wine.log" 2>&1 &
+keeper=$!
