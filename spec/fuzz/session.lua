@@ -14,7 +14,7 @@ local wild = require("spec.fuzz.wild")
 
 local random = math.random
 
-local CALLS, MAX_DEPTH, MAX_NESTED, SLOW_SECONDS = 400, 3, 200, 20
+local CALLS, MAX_DEPTH, SLOW_SECONDS = 400, 3, 20
 local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.download",
   "^window", "^draw", "^camera:control" }
 
@@ -22,6 +22,9 @@ local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.d
 local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["crowd.new"] = 4,
   ["battle.new"] = 4, ["battle.load"] = 4, ["kernel:explain"] = 4, ["kernel.new"] = 4,
   ["kernel.bake"] = 40 }
+
+-- A bake prints all of Battle's kernels, which takes a second.
+local BAKES_A_ROUND = 2
 
 -- Their job is to raise.
 local REFUSERS = { ["data.refuse"] = true, ["records:__newindex"] = true }
@@ -44,7 +47,7 @@ local STATE = {
 
 local withGl, trace, failure
 local functions, names, accepted = surface.modules(), {}, {}
-local calls, depth, nested, intrusions, intruding = 0, 0, 0, 0, false
+local calls, depth, bakes, intrusions, intruding = 0, 0, 0, 0, false
 local theme = {}
 
 local function excluded(name)
@@ -141,6 +144,10 @@ end
 local repeatLast
 
 local function invoke(name, fn, arguments, object)
+  if name == "kernel.bake" and type(arguments[1]) == "string" then
+    bakes = bakes + 1
+    if bakes > BAKES_A_ROUND then return end
+  end
   local state = STATE[surface.kind(object)]
   local intruded = intrusions
   local before = state and name ~= "battle:step" and random(3) == 1 and state(object)
@@ -148,7 +155,7 @@ local function invoke(name, fn, arguments, object)
   trace:write(indent, name, "(", pool.describeAll(arguments, 1), ")\n"):flush()
   local start, protect = os.clock(), random(8) == 1 and inCoroutine or pcall
   function repeatLast() invoke(name, fn, arguments, object) end
-  calls, depth, nested = calls + 1, depth + 1, depth > 0 and nested + 1 or 0
+  calls, depth = calls + 1, depth + 1
   if intruding and depth == 1 and random(4) == 1 then
     collectgarbage("restart") -- so that the call's first allocation runs the finalisers
   end
@@ -201,7 +208,7 @@ end
 -- Notes that a script's own code ran inside a call, and may make a call from there.
 function wild.intrude(calling)
   intrusions = intrusions + 1
-  if not (calling and depth > 0 and depth < MAX_DEPTH and nested < MAX_NESTED) then return end
+  if not (calling and depth > 0 and depth < MAX_DEPTH) then return end
   local outer = depth
   local ok, message = xpcall(random(4) == 1 and repeatLast or step, debug.traceback)
   depth = outer
@@ -229,7 +236,7 @@ end
 
 -- With `only`, it calls that function until it accepts a call.
 local function round(seed, only)
-  intruding = false
+  intruding, bakes = false, 0
   pool.clear()
   U.reset()
   kernel.setThreads(1)
