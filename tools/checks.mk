@@ -70,7 +70,7 @@ format:
 lint: lint-c lint-lua lint-types
 
 lint-c: all $(addprefix tidy/,$(TIDIED)) $(addprefix tidy-avx2/,$(filter $(TIDIED),$(LANE_SOURCES)))
-	$(MAKE) all BUILD=$(BUILD)/lint CFLAGS="-O2 -Werror"
+	$(MAKE) all BUILD=$(BUILD)/lint BAKE=0 CFLAGS="-O2 -Werror"
 	clang-format --dry-run --Werror $(C_FILES)
 
 tidy/%: all

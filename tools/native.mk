@@ -37,7 +37,7 @@ baked-module: $(BATTLE_MODULE)
 install-baked: baked
 	[ ! -e $(BATTLE_MODULE) ] || install -D -t "$(DESTDIR)$(LIBDIR)/game/sim/battle" $(BATTLE_MODULE)
 
-# The build is GCC's judgement of a baked file. This is Clang's.
+# The specs have GCC judge baked files. This is Clang's judgement.
 .PHONY: lint-baked
 lint-baked: baked
 	clang -isystem $(LUA_INCDIR) $(WARNINGS) -Wpedantic -Werror -fsyntax-only $(BATTLE_C)

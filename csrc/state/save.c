@@ -67,7 +67,7 @@ static bool damaged(ks_error *error, const char *how) {
 static bool open_save(reader *in, const unsigned char *text, size_t size, ks_error *error) {
   header head;
   if (size == 0 || memcmp(text, MAGIC, size < sizeof head.magic ? size : sizeof head.magic) != 0)
-    return ks_fail(error, "not a Kessrel save: it does not start with the magic");
+    return ks_fail(error, "not a Kessrel save: it does not start as one does");
   if (size < sizeof head)
     return ks_fail(error, "the save is cut short: it has %zu bytes, less than a header", size);
   memcpy(&head, text, sizeof head);

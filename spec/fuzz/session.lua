@@ -5,6 +5,7 @@ local U = require("game.sim.units")
 local buffer = require("game.sim.buffer")
 local clock = require("game.sim.clock")
 local collector = require("spec.support.collector")
+local core = require("game.sim.core")
 local helpers = require("spec.support.helpers")
 local kernel = require("game.sim.kernel")
 local pool = require("spec.fuzz.pool")
@@ -22,9 +23,6 @@ local NEEDS_GL = { "^gpu", "^crowd", "^units.ensure", "^units.upload", "^units.d
 local RARE = { ["gpu.release"] = 30, ["gpu.compile"] = 4, ["gpu.load"] = 8, ["crowd.new"] = 4,
   ["battle.new"] = 4, ["battle.load"] = 4, ["kernel:explain"] = 4, ["kernel.new"] = 4,
   ["kernel.bake"] = 40 }
-
--- A bake prints all of Battle's kernels, which takes a second.
-local BAKES_A_ROUND = 2
 
 -- Their job is to raise.
 local REFUSERS = { ["data.refuse"] = true, ["records:__newindex"] = true }
@@ -47,7 +45,7 @@ local STATE = {
 
 local withGl, trace, failure
 local functions, names, accepted = surface.modules(), {}, {}
-local calls, depth, bakes, intrusions, intruding = 0, 0, 0, 0, false
+local calls, depth, intrusions, intruding = 0, 0, 0, 0, false
 local theme = {}
 
 local function excluded(name)
@@ -144,10 +142,6 @@ end
 local repeatLast
 
 local function invoke(name, fn, arguments, object)
-  if name == "kernel.bake" and type(arguments[1]) == "string" then
-    bakes = bakes + 1
-    if bakes > BAKES_A_ROUND then return end
-  end
   local state = STATE[surface.kind(object)]
   local intruded = intrusions
   local before = state and name ~= "battle:step" and random(3) == 1 and state(object)
@@ -178,13 +172,20 @@ local function invoke(name, fn, arguments, object)
   end
 end
 
+-- Battle keeps its kernels, and to print them all at each bake would take most of a run.
+local function hideBattleKernels()
+  local baking = core.lasting("kernels")
+  for k in pairs(baking) do
+    if debug.getinfo(k.fn, "S").source:find("game.sim.battle") then baking[k] = nil end
+  end
+end
+
 local function call(name, spoiled)
   local fn, arguments, object = prepare(name)
   if not fn then return end
   if spoiled then wild.spoilAll(arguments, recipes.most[name]) end
   restrain(name, arguments, object)
-  -- Printing all of Battle's kernels would take the eager collector a minute.
-  if name == "kernel.bake" and intruding then collector.every(50) end
+  if name == "kernel.bake" then hideBattleKernels() end
   invoke(name, fn, arguments, object)
 end
 
@@ -236,7 +237,7 @@ end
 
 -- With `only`, it calls that function until it accepts a call.
 local function round(seed, only)
-  intruding, bakes = false, 0
+  intruding = false
   pool.clear()
   U.reset()
   kernel.setThreads(1)
@@ -283,13 +284,13 @@ function session.run(options)
   withGl, recipes.scratch = options.gl, options.trace .. ".file"
   recipes.withGl = withGl
   if withGl then table.move(GL_THEMES, 1, #GL_THEMES, #THEMES + 1, THEMES) end
-  trace = assert(io.open(options.trace, "w"))
+  trace = assert(io.open(options.trace, "wb"))
   discover()
   trace:close()
 
   local start, seed, failures, seen = clock.now(), options.seed, 0, {}
   local function play(only)
-    trace = assert(io.open(options.trace, "w"))
+    trace = assert(io.open(options.trace, "wb"))
     trace:write(("seed %d\n"):format(seed))
     round(seed, only)
     trace:close()
