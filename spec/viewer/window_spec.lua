@@ -20,10 +20,10 @@ describe("the viewer's window #gl", function()
   local function file(name) return desktop.folder .. "/" .. name end
 
   -- The text of a file that the window is about to write, which is then removed.
-  local function take(name, complete)
+  local function take(name)
     return Desktop.await(name, function()
       local ok, text = pcall(helpers.readFile, file(name))
-      return ok and text:find(complete or "") and os.remove(file(name)) and text
+      return ok and os.remove(file(name)) and text
     end)
   end
 
@@ -71,18 +71,16 @@ describe("the viewer's window #gl", function()
     desktop:xdotool("key F9")
     desktop:awaitTitle("Kessrel: drill, paused")
 
-    local function screenshot()
-      desktop:xdotool("key F12")
-      return take(("kessrel-%06d.png"):format(tick), "IEND....$")
-    end
     for _, action in ipairs({ "unmap --sync %s", "size --sync %s 1 1", "map --sync %s",
       "size --sync %s 333 222", "focus --sync %s" }) do
       desktop:xdotool("window" .. action:format(desktop.window))
     end
     desktop:xdotool("key h w q z Home click 4")
+    -- Wine loses the keys that come while it is still showing the window again.
     Desktop.await("a picture of the new size", function()
-      local width, height = string.unpack(">I4I4", screenshot(), 17)
-      return width == 333 and height == 222
+      local ok, png = pcall(helpers.readFile, file(("kessrel-%06d.png"):format(tick)))
+      if ok and png:sub(17, 24) == string.pack(">I4I4", 333, 222) then return true end
+      desktop:xdotool(("windowfocus %s key F12 sleep 0.5"):format(desktop.window))
     end)
 
     desktop:xdotool("key Escape")
@@ -113,7 +111,7 @@ describe("the viewer's window #gl", function()
         assert.equal(0, status, output)
         assert.matches('"gpu_matches": ?true', output)
         assert.matches(Battle.load(take("end.save")):hash(), output, 1, true)
-        take("end.png", "IEND....$")
+        assert.matches("IEND....$", take("end.png"))
       end)
   end
 
