@@ -64,6 +64,7 @@ end
 
 -- Runs the command, or another script, in the desktop's folder, and waits for its window.
 function Desktop:launch(flags, title, script)
+  self:stop() -- what a failed spec left would take the keys
   self.game, self.gameId = start(("cd %s && %s exec %s %s %s 2>&1"):format(self.folder,
     self.display, helpers.LUA, script or Desktop.example("battle"), flags))
   self:awaitTitle(title)
@@ -82,11 +83,14 @@ function Desktop:finish()
   return how == "signal" and 128 + status or status, text
 end
 
+function Desktop:stop()
+  if not self.game then return end
+  os.execute("kill -KILL " .. self.gameId)
+  self:finish()
+end
+
 function Desktop:close()
-  if self.game then
-    os.execute("kill " .. self.gameId)
-    self:finish()
-  end
+  self:stop()
   os.execute(("kill %s; %s rm -r %s"):format(self.serverId, UNWATCHED, self.folder))
   self.server:close()
 end
