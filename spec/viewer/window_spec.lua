@@ -73,10 +73,12 @@ describe("the viewer's window #gl", function()
 
     for _, action in ipairs({ "unmap --sync %s", "size --sync %s 1 1", "map --sync %s",
       "size --sync %s 333 222", "focus --sync %s" }) do
-      desktop:xdotool("window" .. action:format(desktop.window))
+      -- With no window manager, Wine never learns that a window is back.
+      if not (helpers.WINE and action:find("map")) then
+        desktop:xdotool("window" .. action:format(desktop.window))
+      end
     end
     desktop:xdotool("key h w q z Home click 4")
-    -- Wine loses the keys that come while it is still showing the window again.
     Desktop.await("a picture of the new size", function()
       local ok, png = pcall(helpers.readFile, file(("kessrel-%06d.png"):format(tick)))
       if ok and png:sub(17, 24) == string.pack(">I4I4", 333, 222) then return true end
