@@ -60,5 +60,5 @@ return {
     wave(100, 38, 10, 2),
   },
   sally = SALLY,
-  tuning = { skitter = { damage = 7 }, brute = { damage = 18 } },
+  tuning = { skitter = { damage = 8 }, brute = { damage = 18 } },
 }
