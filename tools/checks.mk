@@ -81,8 +81,10 @@ tidy-avx2/%: all
 	$(call say,TIDY,$* for AVX2)
 	clang-tidy --quiet $* -- $(INCLUDES) -std=c11 $(WARNINGS) $(AVX2)
 
+# An older Lua must get far enough into a public module to be told which version it needs.
 lint-lua:
 	luacheck --quiet --no-color . rockspec/*.rockspec
+	luac5.1 -p lua/game/*.lua lua/game/sim/*.lua
 
 lint-types:
 	$(LUALS) --check=lua --checklevel=Warning --logpath=$(abspath $(BUILD))/luals

@@ -232,8 +232,8 @@ static void run(ks_vm_job *job, const fixed *input, ks_isa isa) {
     job->memories[k] = make_memory(input, k, &length);
   int64_t first = input->first == 255 ? KS_VM_MAX_INDEX - 255 : input->first;
   ks_vm_sayings said = {0};
-  ks_vm_outcome outcome =
-      ks_vm_run(job, first, input->count, &(ks_vm_setting){&machine, NULL, isa, false, &said});
+  ks_vm_setting setting = {.machine = &machine, .isa = isa, .sayings = &said};
+  ks_vm_outcome outcome = ks_vm_run(job, first, input->count, &setting);
   int64_t last = outcome.status == KS_VM_DONE ? first + input->count - 1 : outcome.index;
   for (size_t k = 0; k < said.count; k++) {
     int64_t index = said.records[k].where, least = k ? said.records[k - 1].where : first;

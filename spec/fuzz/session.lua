@@ -45,7 +45,7 @@ local STATE = {
 
 local withGl, trace, failure
 local functions, names, accepted = surface.modules(), {}, {}
-local calls, depth, intrusions, intruding = 0, 0, 0, 0, false
+local calls, depth, intrusions, intruding = 0, 0, 0, false
 local theme = {}
 
 local function excluded(name)

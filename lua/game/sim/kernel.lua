@@ -6,6 +6,7 @@ local vm = require("game.sim.core").kernel -- first, as it names a wrong version
 local History = require("game.sim.kernel.history")
 local compile = require("game.sim.kernel.compile")
 local native = require("game.sim.kernel.native")
+local plainLoop = require("game.sim.kernel.plain")
 local report = require("game.sim.kernel.report")
 local speech = require("game.sim.kernel.speech")
 
@@ -59,28 +60,6 @@ local function addProgram(k, _, _, ...)
   k[MAX_PROGRAMS + 1] = nil
   k.reason = isFirst and "its first run" or k.history.reason
     or "a table's keys or metatable, or a value that was compiled in, changed"
-end
-
--- An error is not caught, so that a traceback or a debugger finds the function still running. It
--- gets its index as the stack unwinds.
-local Progress = {
-  __close = function(progress, problem)
-    if type(problem) ~= "string" then return end
-    local cut = problem:find("\nstack traceback:", 1, true) or #problem + 1
-    error(report.atIndex(problem:sub(1, cut - 1), progress.index) .. problem:sub(cut), 0)
-  end,
-}
-
----@param k kessrel.Kernel
----@param first integer
----@param count integer
-local function plainLoop(k, first, count, ...)
-  local fn = k.fn
-  local progress <close> = setmetatable({ index = 0 }, Progress)
-  for i = math.tointeger(first), first + count - 1 do
-    progress.index = i
-    fn(i, ...)
-  end
 end
 
 --- The message for a run that failed. An input can hide that iterations are independent, so a

@@ -5,10 +5,10 @@ local core = require("game.sim.core") -- first, so that another Lua version is t
 
 local check = require("game.sim.gpu.check")
 local form = require("game.sim.model.form")
+local read = require("game.sim.model.read")
 local shape = require("game.sim.model.shape")
 
-local MAX_MEGABYTES, LARGEST = 256, 1e4
-local FORMATS = { gltf = true, glb = true, fbx = true, obj = true }
+local LARGEST = 1e4
 local OPTIONS = { height = true, turn = true }
 
 ---@class kessrel.ModelOptions
@@ -31,48 +31,6 @@ function Model:save(path)
   if not held then check.refuse("model:save: self", "a model", self) end
   ---@cast held -?
   return core.file.replace(check.text("model:save: path", path), form.write(held))
-end
-
--- The errors from here to `read` are the rest of a sentence that starts with the file's name.
-
---- This file has the module's name, so `require` cannot reach the library that shares it.
----@return fun(path: string): string?, string?
-local function importer()
-  local library = package.searchpath("game.sim.model", package.cpath)
-  if not library then
-    error("needs Assimp, and this build has no model.so: install libassimp-dev and "
-      .. "libmeshoptimizer-dev (`make setup` does) and build again, or load a saved model", 0)
-  end
-  local open, reason = package.loadlib(library, "luaopen_game_sim_model")
-  if not open then
-    error(("needs Assimp and meshoptimizer: install them, as model.so does not load: %s")
-      :format(reason), 0)
-  end
-  return open().import
-end
-
----@param path string
----@return kessrel.Shape
-local function read(path)
-  -- A folder would open, and a pipe would wait for its writer.
-  if core.file.isSpecial(path) then error("is not a regular file", 0) end
-  local file <close>, reason = io.open(path, "rb")
-  if not file then error("cannot be read" .. tostring(reason):sub(#path + 1), 0) end
-  local start, size = file:read(#form.MAGIC), file:seek("end")
-  if not (start and size) then error("is empty", 0) end
-  if size > MAX_MEGABYTES << 20 then
-    error(("has %d MB, and the limit is %d"):format(math.ceil(size / 2 ^ 20), MAX_MEGABYTES), 0)
-  end
-  if form.MAGIC:sub(1, #start) == start then
-    return form.read(file:seek("set") and file:read("a") or "")
-  end
-  if not FORMATS[(path:match("%.(%a+)$") or ""):lower()] then
-    error("is no saved model, and its name does not end in .gltf, .glb, .fbx or .obj", 0)
-  elseif start:find("^\xff\xfe") or start:find("^\xfe\xff") then
-    error("is in UTF-16: save it as UTF-8", 0)
-  end
-  local body, why = importer()(path)
-  return form.readBody(body or error(tostring(why):gsub("%c", " "), 0), 1)
 end
 
 ---@param path string
@@ -109,7 +67,9 @@ function model.load(path, options)
   for index, clip in ipairs(held.clips) do
     self.clips[index] = { name = clip.name, seconds = clip.seconds }
   end
-  for index, level in ipairs(held.levels) do self.triangles[index] = #level.indices // 12 end
+  for index, level in ipairs(held.levels) do
+    self.triangles[index] = math.floor(#level.indices / 12)
+  end
   shape.attach(self, held)
   if held.size > LARGEST then
     refuse(path, ("is %.0f m across, and the limit is %.0f: give it a smaller height")

@@ -9,7 +9,7 @@ local view = require("game.sim.view")
 
 local VARIANTS = 8
 local FILES, RANKS, SPACING = 20, 5, 1.2
-local F32_OVERFLOW = 0x1.ffffffp127 -- the least number that rounds to an infinite f32
+local F32_OVERFLOW = 2 ^ 128 - 2 ^ 103 -- the least number that rounds to an infinite f32
 local NO_METHOD = "'%s' is no method: call it with a dot, not a colon"
 
 ---@class kessrel.Offsets
@@ -89,7 +89,7 @@ local formations = setmetatable({}, { __mode = "v" })
 ---@return integer, integer, number
 local function checkFormation(files, ranks, spacing)
   files = SLOTS(files, "files")
-  ranks = data.integer(1, MAX_SLOTS // files)(ranks, "ranks")
+  ranks = data.integer(1, math.floor(MAX_SLOTS / files))(ranks, "ranks")
   return files, ranks, data.optional(SPACINGS, SPACING)(spacing, "spacing")
 end
 

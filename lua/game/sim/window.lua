@@ -8,6 +8,7 @@ local Screen = require("game.sim.window.screen")
 local Script = require("game.sim.window.script")
 local canvas = require("game.sim.gpu.canvas")
 local check = require("game.sim.gpu.check")
+local finally = require("game.sim.window.finally")
 local gpu = require("game.sim.gpu")
 local keys = require("game.sim.window.keys")
 
@@ -143,12 +144,6 @@ local function fittedCanvas(self)
   return self.canvas
 end
 
-local Running = {}
-function Running.__close(run)
-  run.window.running, run.window.stepping = false, false
-  clear(run.window.unseen)
-end
-
 --- Plays frames until the user closes the window, or the game stops it, and says which.
 ---@param game kessrel.Game its functions are looked up at each frame, so they may be replaced
 ---@return "closed"|"stopped"
@@ -164,8 +159,7 @@ function Window:run(game)
   end
   if not given then error("window:run: game has no event, update, step or draw", check.caller()) end
   if self.running then error("window:run: the window is running already", check.caller()) end
-  local _ <close> = setmetatable({ window = self }, Running)
-  self.running, self.ending = true, nil
+  self.ending = nil
   if display.player then display.player.game = game end
 
   local pace = Pace.new(display.now)
@@ -179,18 +173,25 @@ function Window:run(game)
   local function draw()
     if game.draw then game.draw(pace.owed) end
   end
-  repeat
-    display:poll(self.rate)
-    self.scale, self.ending = display.scale, display.closing and "closed" or self.ending
-    deliver(self, display.events, game.event)
-    if game.update and not self.ending then game.update(display.periods / self.rate) end
-    pace:advance(display.periods * check.number("window.speed", self.speed, 0, MAX_SPEED), step)
-    if self.speed == 0 then clear(self.unseen) end
-    if display.drawn and not self.ending then
-      fittedCanvas(self):render(draw, self.background)
-      if self.display then display:show(self.canvas) end
-    end
-  until self.ending
+  local function stopRunning()
+    self.running, self.stepping = false, false
+    clear(self.unseen)
+  end
+  finally(stopRunning, function()
+    self.running = true
+    repeat
+      display:poll(self.rate)
+      self.scale, self.ending = display.scale, display.closing and "closed" or self.ending
+      deliver(self, display.events, game.event)
+      if game.update and not self.ending then game.update(display.periods / self.rate) end
+      pace:advance(display.periods * check.number("window.speed", self.speed, 0, MAX_SPEED), step)
+      if self.speed == 0 then clear(self.unseen) end
+      if display.drawn and not self.ending then
+        fittedCanvas(self):render(draw, self.background)
+        if self.display then display:show(self.canvas) end
+      end
+    until self.ending
+  end)
   return self.ending
 end
 
@@ -286,12 +287,12 @@ function window.open(options)
     display, problem = Screen.open(options.title, options.width, options.height)
     if not display then error("window.open: " .. problem, check.caller()) end
   end
-  local color = options.background
+  local red, green, blue = string.pack(">I3", options.background):byte(1, 3)
   local self = setmetatable({
     display = display, width = display.width, height = display.height, scale = display.scale,
     mouseX = 0.0, mouseY = 0.0, wheel = 0.0, speed = 1, title = options.title, fullscreen = false,
     rate = options.rate, smooth = options.smooth, down = {}, tapped = {}, unseen = {}, clicks = 0,
-    background = { (color >> 16) / 255, (color >> 8 & 255) / 255, (color & 255) / 255 },
+    background = { red / 255, green / 255, blue / 255 },
   }, Window)
   if Script.playing then Script.playing.window = self end
   if self.smooth == nil then self.smooth = not gpu.info().renderer:find("llvmpipe") end

@@ -153,7 +153,8 @@ end
 local function direct(body, at, p, whole, slow)
   if body.fields[p.access.number] then return whole(nil) end
   if at.kinds:find("w") then body.mayLeave = false end
-  local test, otherwise, address = p.enabled, "}", nil
+  local test, otherwise = p.enabled, "}"
+  local address
   if records.isFixed(body.program, at) then
     address = ("PLACE(%s, i, %s)"):format(body:once("uintptr_t", "wide_origin(%s)", p.port), p.step)
   else
