@@ -197,6 +197,12 @@ describe("a state", function()
       print((capped(64 << 10, s.restore, s, text)))]]))
   end)
 
+  it("leaves no AVX register in use, which would slow all the code that follows", function()
+    assert.equal("false\tfalse\tfalse\n", hosts.states(1, 1, [[
+      local s = require("game.sim.state").new({ v = require("game.sim.view").new("f64", 999, 7) })
+      print(leavesAvx(s.hash, s), leavesAvx(s.save, s), leavesAvx(s.restore, s, s:save()))]]))
+  end)
+
   it("has changed nothing when any one allocation fails", function()
     assert.matches("^%d%d%d+ failures\n$",
       hosts.states(1, 1, 'dofile("spec/hosts/starving_state.lua")'))

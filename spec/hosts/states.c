@@ -5,6 +5,7 @@
 // A script has two globals, which are pcall with a limit on Lua's allocator:
 //   capped(bytes, fn, ...)    the state may hold that many bytes more than it does now
 //   rationed(count, fn, ...)  every allocation fails after that many
+// A third, leavesAvx(fn, ...), says whether the call left anything in AVX's half of a register.
 #include <lauxlib.h>
 #include <lua.h>
 #include <lualib.h>
@@ -68,6 +69,19 @@ static int rationed(lua_State *L) {
   return call_limited(L, SIZE_MAX, (size_t)luaL_checkinteger(L, 1));
 }
 
+static int leaves_avx(lua_State *L) {
+  uint64_t registers[4][4] = {0}, upper = 0;
+  lua_call(L, lua_gettop(L) - 1, 0);
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx"))
+    __asm__("vmovdqu %%ymm0, %0; vmovdqu %%ymm1, %1; vmovdqu %%ymm2, %2; vmovdqu %%ymm3, %3"
+            : "=m"(registers[0]), "=m"(registers[1]), "=m"(registers[2]), "=m"(registers[3]));
+#endif
+  for (int k = 0; k < 4; k++) upper |= registers[k][2] | registers[k][3];
+  lua_pushboolean(L, upper != 0);
+  return 1;
+}
+
 // Lua passes on the error of a finaliser as a warning, in pieces.
 static void complain(void *context, const char *message, int continued) {
   ((player *)context)->failed = true;
@@ -85,6 +99,7 @@ static void play_round(player *self, long round) {
   luaL_openlibs(L);
   lua_register(L, "capped", capped);
   lua_register(L, "rationed", rationed);
+  lua_register(L, "leavesAvx", leaves_avx);
   int status = luaL_loadstring(L, self->source);
   if (status == LUA_OK) {
     lua_pushinteger(L, self->number);
