@@ -62,8 +62,11 @@ WIDE_INLINE wu wide_load_vector(const unsigned char *from, int64_t step, ks_type
   if (type == KS_I16 && step == 2) return (wu)_mm256_cvtepi16_epi64(_mm_loadu_si64(from));
 #elif defined(KS_LANES_AVX512)
   const __m128i_u *shorts = (const __m128i_u *)from;
-  if (type == KS_U8 && step == 1) return (wu)_mm512_cvtepu8_epi64(_mm_loadu_si64(from));
-  if (type == KS_I8 && step == 1) return (wu)_mm512_cvtepi8_epi64(_mm_loadu_si64(from));
+  // GCC 12 crashes if it merges a load of bytes with the choice that follows. wide_test parts them.
+  if (type == KS_U8 && step == 1)
+    return (wu)wide_test((wi)_mm512_cvtepu8_epi64(_mm_loadu_si64(from)));
+  if (type == KS_I8 && step == 1)
+    return (wu)wide_test((wi)_mm512_cvtepi8_epi64(_mm_loadu_si64(from)));
   if (type == KS_U16 && step == 2) return (wu)_mm512_cvtepu16_epi64(_mm_loadu_si128(shorts));
   if (type == KS_I16 && step == 2) return (wu)_mm512_cvtepi16_epi64(_mm_loadu_si128(shorts));
 #endif

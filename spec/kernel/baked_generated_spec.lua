@@ -27,7 +27,8 @@ end)
 
 describe("packs, rows, corners, records and maths, baked", function()
   it("match the plain loop on every instruction set", function()
-    local build = "env -u LD_PRELOAD " .. CC .. " -Wall -Wextra -Werror -shared -fPIC "
+    local asUsersDo = CC:gsub("%-O1$", "-O2")
+    local build = "env -u LD_PRELOAD " .. asUsersDo .. " -Wall -Wextra -Werror -shared -fPIC "
       .. "-I${LUA_INCDIR:-/usr/include/lua5.4} %s $BAKED_LIBS -o %s"
     assert.same({ 0, "", "" },
       { helpers.run(helpers.LUA .. " spec/support/baked_shapes.lua " .. helpers.quote(build)) })

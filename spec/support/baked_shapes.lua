@@ -62,6 +62,14 @@ local function fields(i)
   bytes[i] = (FEW[shorts[i] & 7] or 0) - (MANY[shorts[i] & 15] or 0)
 end
 
+-- GCC 12 has crashed on a load of bytes that only some lanes take.
+local flags = view.of(written, "u8", N * 9, 1, N)
+local function someBytes(i)
+  local signed, unsigned = i, 0
+  if odd[i] > 0 then signed, unsigned = bytes[i], flags[i] end
+  out[i] = signed * 3 + unsigned * i
+end
+
 local function maths(i, which)
   local x, y = odd[i], odd[(i + 1) % N]
   if which == 1 then
@@ -80,6 +88,7 @@ local SHAPES = {
   { inRows, { 32, 1 }, { 20, 2 }, { 5, 1 }, { 32, 40 } },
   { corners, { 300 }, { N - 22 }, { N - 21 } },
   { fields, {} },
+  { someBytes, {} },
   { maths, { 1 }, { 2 }, { 3 } },
 }
 
