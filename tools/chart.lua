@@ -4,7 +4,7 @@
 --   make -s bench BENCH=passes | lua5.4 tools/chart.lua >docs/images/passes.svg
 
 local MEAN = "geometric mean"
-local WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 760, 120, 50, 74, 11, 12
+local WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 780, 140, 50, 74, 11, 12
 
 local passes, byName = {}, {}
 for line in io.lines() do
