@@ -1,8 +1,9 @@
 -- In a process of its own, because a state keeps its baked files.
 local helpers = require("spec.support.helpers")
 
--- `make sanitize` gives its flags here.
-local CC = os.getenv("BAKED_CC") or "cc -O1"
+-- `make sanitize` gives its flags here. The shapes are built at -O2, as users build their kernels.
+local GIVEN = os.getenv("BAKED_CC")
+local CC, SHAPES_CC = GIVEN or "cc -O1", GIVEN or "cc -O2"
 
 -- What is baked for, the first seed, and the mode: "best" goes beyond the lanes' own where it can.
 local CASES = {
@@ -27,8 +28,7 @@ end)
 
 describe("packs, rows, corners, records and maths, baked", function()
   it("match the plain loop on every instruction set", function()
-    local asUsersDo = CC:gsub("%-O1$", "-O2")
-    local build = "env -u LD_PRELOAD " .. asUsersDo .. " -Wall -Wextra -Werror -shared -fPIC "
+    local build = "env -u LD_PRELOAD " .. SHAPES_CC .. " -Wall -Wextra -Werror -shared -fPIC "
       .. "-I${LUA_INCDIR:-/usr/include/lua5.4} %s $BAKED_LIBS -o %s"
     assert.same({ 0, "", "" },
       { helpers.run(helpers.LUA .. " spec/support/baked_shapes.lua " .. helpers.quote(build)) })
